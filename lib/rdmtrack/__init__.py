@@ -1,0 +1,1 @@
+"""Detect and track ground targets in range-Doppler maps."""

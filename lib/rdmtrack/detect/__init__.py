@@ -1,0 +1,1 @@
+"""STAP, CFAR, the networks and their training."""

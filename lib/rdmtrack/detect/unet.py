@@ -1,0 +1,79 @@
+"""Paper 1's UNet (section III-B), and running it over a large map in tiles."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+FEATURES = 32  # a pixel, in the last layer before the head
+LEVELS = 6
+STRIDE = 2 ** (LEVELS - 1)  # an input's sides are multiples of this
+
+
+def _block(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
+    convolutions = [nn.Conv2d(n, outputs, 3, padding=1) for n in (inputs, outputs)]
+    for layer in convolutions:
+        nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    first, second = convolutions
+    return nn.Sequential(first, nn.ReLU(True), second, nn.ReLU(True), nn.Dropout2d(dropout))
+
+
+class UNet(nn.Module):
+    """Six contracting and six expanding blocks, 32 wide throughout or `doubling` at each level."""
+
+    def __init__(self, planes: int, doubling: bool = False, dropout: float = 0.02) -> None:
+        super().__init__()
+        widths = [FEATURES * 2 ** (level * doubling) for level in range(LEVELS)]
+        finer = [FEATURES, *widths[:-1]]
+        self.down = nn.ModuleList(
+            _block(n, width, dropout) for n, width in zip([planes, *widths], widths, strict=False)
+        )
+        self.up = nn.ModuleList(  # each but the deepest also takes the skip connection
+            _block(widths[k] * (1 if k == LEVELS - 1 else 2), finer[k], dropout)
+            for k in reversed(range(LEVELS))
+        )
+        self.head = nn.Conv2d(FEATURES, 1, 1)  # a softmax over two classes is one logit's sigmoid
+        nn.init.constant_(self.head.bias, -6.0)  # targets are rare
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """(n, planes, h, w) to logits (n, h, w) and the features h_12 (n, 32, h, w)."""
+        x = x.contiguous(memory_format=torch.channels_last)
+        skips: list[Tensor] = []
+        for block in self.down:
+            x = block(functional.max_pool2d(x, 2) if skips else x)
+            skips.append(x)
+        x = self.up[0](skips.pop())
+        for block in list(self.up)[1:]:
+            x = block(torch.cat([functional.interpolate(x, scale_factor=2), skips.pop()], dim=1))
+        return self.head(x)[:, 0], x
+
+
+def crop(planes: Tensor, top: int, left: int, rows: int, columns: int) -> Tensor:
+    """A patch of (planes, h, w) that may overhang: Doppler wraps, and range ends in zeros."""
+    height, width = planes.shape[1:]
+    inside = planes[:, max(top, 0) : top + rows]
+    if 0 <= left <= width - columns:
+        inside = inside[..., left : left + columns]
+    else:
+        inside = inside[..., torch.arange(left, left + columns) % width]
+    return functional.pad(inside, (0, 0, max(-top, 0), max(top + rows - height, 0)))
+
+
+def tiles(
+    network: UNet, planes: Tensor, size: int = 256, halo: int = STRIDE // 2
+) -> Iterator[tuple[int, int, Tensor, Tensor]]:
+    """Run over (planes, h, w); yield each tile's top, left, logits and features.
+
+    Tiles share one pooling grid and overlap by `halo` cells, which are thrown away.
+    """
+    height, width = planes.shape[1:]
+    device = next(network.parameters()).device
+    for top, left in product(range(0, height, size), range(0, width, size)):
+        rows, columns = min(size, height - top), min(size, width - left)
+        padded = (n + 2 * halo + -(n + 2 * halo) % STRIDE for n in (rows, columns))
+        with torch.inference_mode():
+            logits, features = network(crop(planes, top - halo, left - halo, *padded)[None].to(device))
+        keep = ..., slice(halo, halo + rows), slice(halo, halo + columns)
+        yield top, left, logits[0][keep].cpu(), features[0][keep].cpu()

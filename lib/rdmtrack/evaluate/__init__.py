@@ -1,0 +1,1 @@
+"""Comparing results with truth: ROC, calibration and track metrics."""

@@ -1,0 +1,1 @@
+"""Geometry, frames, detection tables and their files."""

@@ -1,0 +1,152 @@
+"""One range-Doppler map with what is known of the radar that made it, and its file."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rdmtrack.radar.antenna import Antenna
+from rdmtrack.radar.files import whole
+from rdmtrack.radar.geometry import direction
+
+MAX_SAMPLES = 2**29  # of one map: 8192 x 2048 x 32 channels
+SCALARS = ("time", "look_azimuth", "look_elevation", "beamwidth", "wavelength")
+VECTORS = ("platform_position", "platform_velocity", "array_axis")
+
+
+@dataclass
+class Frame:
+    """A complex map `rdm` (range, range-rate, channel) and its axes; see docs/formats.md."""
+
+    rdm: np.ndarray
+    range: np.ndarray
+    range_rate: np.ndarray
+    time: float | None = None
+    platform_position: np.ndarray | None = None
+    platform_velocity: np.ndarray | None = None
+    look_azimuth: float | None = None
+    look_elevation: float | None = None
+    beamwidth: float | None = None
+    wavelength: float | None = None
+    channel_positions: np.ndarray | None = None
+    array_axis: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self.range, self.range_rate = _axis("range", self.range), _axis("range_rate", self.range_rate)
+        self.rdm = _map(self.rdm, (len(self.range), len(self.range_rate)))
+        sizes = dict.fromkeys(SCALARS, 1) | dict.fromkeys(VECTORS, 3)
+        for name, size in (sizes | {"channel_positions": self.rdm.shape[2]}).items():
+            if (value := getattr(self, name)) is not None:
+                numbers = _numbers(name, value)
+                if len(numbers) != size:
+                    raise ValueError(f"{name} holds {len(numbers)} numbers; it needs {size}")
+                setattr(self, name, numbers.item() if name in SCALARS else numbers)
+        for name, limit in (("wavelength", np.inf), ("beamwidth", np.pi)):
+            if (value := getattr(self, name)) is not None and not 0 < value <= limit:
+                raise ValueError(f"{name} is {value:g}; it must be positive, in metres or radians")
+        for name, limit in (("look_azimuth", 2 * np.pi), ("look_elevation", np.pi / 2)):
+            if (value := getattr(self, name)) is not None and abs(value) > limit + 1e-6:
+                raise ValueError(f"{name} is {value:g}; angles are in radians, not degrees")
+
+    @property
+    def cell(self) -> np.ndarray:
+        """A cell's size (2,) in metres and m/s; negative along a descending axis."""
+        return np.array([(a[-1] - a[0]) / (len(a) - 1) for a in (self.range, self.range_rate)])
+
+    def coordinates(self, cells: np.ndarray) -> np.ndarray:
+        """Fractional (row, column) pairs (n, 2) to range and range-rate (n, 2)."""
+        return np.array([self.range[0], self.range_rate[0]]) + cells * self.cell
+
+    @property
+    def axis(self) -> np.ndarray | None:
+        """The array's unit axis (3,): as given, or else along the platform's velocity."""
+        along = self.platform_velocity if self.array_axis is None else self.array_axis
+        return None if along is None or not along[:2].any() else along / np.linalg.norm(along)
+
+    def elevation(self, distance: np.ndarray) -> np.ndarray:
+        """Elevation of the ground at each range; the beam's, where the height is unknown."""
+        if self.platform_position is None:
+            return np.full_like(distance, self.look_elevation or 0.0)
+        return np.arcsin(np.clip(-self.platform_position[2] / np.maximum(distance, 1e-9), -1, 1))
+
+    @property
+    def antenna(self) -> Antenna | None:
+        """The array and its beam, or None if the frame does not describe them."""
+        axis, look = self.axis, self.look_azimuth
+        if axis is None or look is None or self.channel_positions is None or not self.wavelength:
+            return None
+        positions = self.channel_positions / self.wavelength
+        down = self.look_elevation
+        if down is None:
+            down = self.elevation(self.range.mean(keepdims=True)).item()
+        aperture = np.ptp(positions) * len(positions) / max(len(positions) - 1, 1)
+        width = self.beamwidth or 1 / max(aperture, 1.0)
+        return Antenna(positions, float(axis @ direction(look, down)), width)
+
+
+def _numbers(name: str, value: Any) -> np.ndarray:
+    numbers = np.ravel(value)
+    if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
+        raise ValueError(f"{name} must hold finite real numbers")
+    return numbers.astype(float)
+
+
+def _axis(name: str, value: Any) -> np.ndarray:
+    axis = _numbers(name, value)
+    if len(axis) < 2 or axis[0] == axis[-1]:
+        raise ValueError(f"{name} needs two or more different values")
+    even, step = np.linspace(axis[0], axis[-1], len(axis), retstep=True)
+    if np.abs(axis - even).max() > 0.25 * abs(step):
+        raise ValueError(f"{name} must be evenly spaced (was Doppler left unshifted?)")
+    return axis
+
+
+def _map(value: Any, shape: tuple[int, int]) -> np.ndarray:
+    rdm = np.asarray(value)
+    if rdm.dtype.kind != "c":
+        raise ValueError("rdm is not complex: a map of power or dB has lost the phase STAP needs")
+    if rdm.ndim not in (2, 3) or rdm.shape[:2] != shape or not rdm.size:
+        raise ValueError(
+            f"rdm has shape {rdm.shape}, but its axes need {shape} or {(*shape, 'channels')}, "
+            "in the order (range, range-rate, channel)"
+        )
+    if rdm.size > MAX_SAMPLES:
+        raise ValueError(f"rdm has {rdm.size:,} samples; the limit is {MAX_SAMPLES:,}")
+    if not np.isfinite(rdm).all():
+        raise ValueError("rdm holds NaN or infinite values")
+    return np.atleast_3d(rdm)
+
+
+def _stored(path: Path) -> dict[str, Any]:
+    """The file's variables that a frame can use, by lower-case name."""
+    known = {field.name for field in fields(Frame)}
+    if path.suffix.lower() == ".mat":
+        from pymatreader import read_mat
+
+        return {k.lower(): v for k, v in read_mat(str(path)).items() if k.lower() in known}
+    with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        if sum(entry.file_size for entry in archive.zip.infolist()) > 17 * MAX_SAMPLES:
+            raise ValueError(f"it unpacks to more than the limit of {MAX_SAMPLES:,} samples")
+        return {k.lower(): archive[k] for k in archive.files if k.lower() in known}
+
+
+def load_frame(path: str | Path) -> Frame:
+    """Read a `.npz` or `.mat` frame. Errors name the file and the cause."""
+    path = Path(path)
+    try:
+        values = _stored(path)
+    except Exception as error:  # each library has its own errors for a damaged file
+        raise ValueError(f"{path}: not readable as a .npz or .mat frame: {error}") from error
+    if missing := [key for key in ("rdm", "range", "range_rate") if key not in values]:
+        raise ValueError(f"{path}: no variable named {' or '.join(missing)}")
+    try:
+        return Frame(**values)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def save_frame(frame: Frame, path: str | Path) -> None:
+    """Write a frame as `.npz`."""
+    with whole(path) as partial, partial.open("wb") as file:
+        np.savez(file, **{k: v for k, v in vars(frame).items() if v is not None})

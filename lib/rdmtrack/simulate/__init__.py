@@ -1,0 +1,1 @@
+"""Clutter, targets, the fitted sensor model and the tracking scenarios."""

@@ -1,0 +1,77 @@
+"""Paper 1's sensor model (section V-A): fit it to one map, then draw as many as needed."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rdmtrack.radar.antenna import Antenna
+from rdmtrack.radar.covariance import apply_weights, to_blocks, window_covariance
+from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.taper import Tapers, measure_tapers
+from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
+
+
+@dataclass(frozen=True)
+class SensorModel:
+    """Gaussian noise and clutter with the statistics of one frame, in that frame's units."""
+
+    frame: Frame  # lends its axes and geometry to every draw
+    noise: np.ndarray  # (m,) power of each channel
+    endo: np.ndarray  # (columns,) the clutter ridge
+    clutter: np.ndarray  # (blocks of rows, endo columns, m, m) covariance
+    tapers: Tapers
+
+    def draw(self, seed: int | np.random.Generator, **targets: Any) -> tuple[Frame, Targets]:
+        """A new map by equation 7, and its truth. Keywords go to `random_targets`."""
+        rng = np.random.default_rng(seed)
+        rows, columns, m = self.frame.rdm.shape
+        truth = random_targets(rng, rows, self.endo, **targets)
+        # Taper first and colour after, so that each cell has exactly the fitted covariance.
+        white = tapered(complex_normal(rng, m, rows, columns), self.tapers)
+        signal = echoes(truth, self.frame.antenna or Antenna.nominal(m), self.tapers)
+        root = _eigen_map(self.clutter + np.diag(self.noise), np.sqrt)
+        ridge = apply_weights(root.mT, to_blocks(np.moveaxis(white[..., self.endo], 0, -1)))
+        level = np.sqrt(self.noise).astype(np.float32)[:, None, None]
+        background = level * white
+        background[..., self.endo] = ridge[:, :rows]
+        return replace(self.frame, rdm=np.moveaxis(background + level * signal, 0, -1)), truth
+
+
+def _eigen_map(matrices: np.ndarray, function: Any) -> np.ndarray:
+    """Apply `function` to the eigenvalues of Hermitian matrices, negative ones taken as zero."""
+    values, vectors = np.linalg.eigh(matrices)
+    return (vectors * function(values.clip(0))[..., None, :]) @ vectors.conj().mT
+
+
+def find_ridge(power: np.ndarray) -> np.ndarray:
+    """The run of columns (columns,) around the strongest that stands clear of the noise floor.
+
+    `power` is (rows, columns). Medians over range ignore targets. Clear means by 1 dB, or by
+    six standard errors of such a median where the map has few rows.
+    """
+    profile = np.median(power, axis=0)
+    floor = np.quantile(profile[profile > 0], 0.25)
+    peak = profile.argmax()
+    raised = np.roll(profile > floor * max(1.26, 1 + 6 * 2 / np.sqrt(len(power))), -peak)
+    run = np.minimum.accumulate(raised) | np.minimum.accumulate(raised[::-1])[::-1]
+    return np.roll(run, peak)
+
+
+def fit_sensor_model(frame: Frame, window_blocks: int = 17) -> SensorModel:
+    """Fit noise to the exo-clutter cells, and clutter to a window moving along range.
+
+    The window is `window_blocks` blocks of 8 rows long and a 64th of the ridge wide. Its
+    covariance holds noise too, which is taken out so that equation 7 does not count it twice.
+    """
+    rdm = frame.rdm.astype(np.complex128)
+    power = np.abs(rdm) ** 2
+    power = power[power.any(axis=(1, 2))]
+    if not power.size:
+        raise ValueError("rdm is all zeros")
+    endo = find_ridge(power.mean(-1))
+    exo = power[:, ~endo]
+    noise = np.median(exo[exo.any(-1)], axis=0) / np.log(2)  # an exponential's median to its mean
+    total, _ = window_covariance(to_blocks(rdm), np.ones(window_blocks), endo.sum() // 64 | 1)
+    clutter = _eigen_map(total[:, endo] - np.diag(noise), np.positive)
+    return SensorModel(frame, noise, endo, clutter, measure_tapers(rdm))

@@ -1,0 +1,41 @@
+"""The UNet's training batches, and the tuning maps that set its thresholds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rdmtrack.detect.learned import RAW_CHANNELS, UNetDetector, UNetRecipe
+from rdmtrack.detect.patches import Batch, batches, label_map
+from rdmtrack.detect.stap import stap
+from rdmtrack.evaluate.roc import Roc, peak_roc
+from rdmtrack.simulate.physical import Radar
+from rdmtrack.study.maps import draw_map, stream
+
+
+def training_round(recipe: UNetRecipe, radar: Radar, turn: int) -> Iterator[Batch]:
+    """Draw one round's maps, and yield its batches. Each epoch meets the same maps."""
+    rng = stream("train", "patches", recipe.seed, turn)
+    maps = []
+    for place, source in enumerate(recipe.sources):
+        number = (recipe.seed * recipe.rounds + turn % recipe.rounds) * len(recipe.sources) + place
+        targets: dict = {}
+        if recipe.mined:  # more faint targets and more strong ones than the benchmark has
+            count = radar.rows * radar.columns // (25_000 if source == "varied" else 6_000) + 4
+            snr_db = rng.choice([16.0, 20.0, 26.0, 38.0], count, p=[0.2, 0.3, 0.45, 0.05])
+            targets = {"count": count, "snr_db": snr_db, "spread": 0.06}
+        frame, truth, _ = draw_map(source, "train", number, radar, **targets)
+        if recipe.whitened or frame.rdm.shape[2] == RAW_CHANNELS:
+            maps.append(label_map(frame, truth.cells, recipe))
+    return batches(rng, maps, recipe)
+
+
+def calibrate(detector: UNetDetector, radar: Radar, maps: int) -> list[tuple[float, float]]:
+    """(False-alarm rate, threshold) pairs, from `maps` tuning maps of each clutter."""
+    parts = []
+    for source in ("gaussian", "spiky"):
+        for number in range(maps):
+            frame, truth, endo = draw_map(source, "tune", number, radar)
+            peaks = detector(stap(frame), -np.inf)
+            parts.append(peak_roc(peaks.places, peaks.scores, truth.cells, endo, radar.rows)["all"])
+    rates = np.geomspace(1e-6, 1e-2, 5)
+    return list(zip(rates.tolist(), Roc.pool(parts).threshold(rates).tolist(), strict=True))
