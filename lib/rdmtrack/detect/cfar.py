@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rdmtrack.detect.peaks import Peaks, centroid, find_peaks, windows
+from rdmtrack.detect.peaks import Peaks, power_peaks
 from rdmtrack.detect.stap import Stap
 
 
@@ -29,6 +29,4 @@ class Cfar:
 
     def __call__(self, field: Stap, threshold: float) -> Peaks:
         """The peaks that score above `threshold`."""
-        scores = cfar_scores(field)
-        cells = find_peaks(scores, threshold)
-        return Peaks(scores, cells, centroid(cells, windows(scores, cells, 0)), scores[*cells.T])
+        return power_peaks(cfar_scores(field), threshold)

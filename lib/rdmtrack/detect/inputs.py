@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from rdmtrack.detect.peaks import Peaks, power_peaks
 from rdmtrack.detect.stap import BEAMS, Stap
 from rdmtrack.radar.taper import correlation, point_response
 
@@ -52,6 +53,19 @@ def whitened_input(field: Stap) -> torch.Tensor:
     others = [own.reshape(-1, columns)[:rows], field.per_cell(field.power / field.floor)]
     rest = torch.from_numpy(np.stack([*np.abs(beams) ** 2, *others]))
     return torch.cat([planes[::2] + planes[1::2], rest]).mul_(0.25).add_(1).log_()
+
+
+class MatchedInput:
+    """The best of the twelve matched planes as a detector: the whitened input with no learning."""
+
+    def threshold(self, false_alarm_rate: float) -> float:
+        """Roughly: the planes amount to three independent tests a cell."""
+        return -np.log(false_alarm_rate / 3)
+
+    def __call__(self, field: Stap, threshold: float) -> Peaks:
+        """The peaks whose power is above `threshold`."""
+        best = whitened_input(field)[:MATCHED_PLANES].amax(0)
+        return power_peaks(4 * best.expm1().numpy(), threshold)
 
 
 def raw_input(field: Stap) -> torch.Tensor:

@@ -57,6 +57,7 @@ class UNetDetector:
     network: UNet
     recipe: UNetRecipe
     calibration: list[tuple[float, float]] = field(default_factory=list)  # (rate, threshold)
+    losses: list[float] = field(default_factory=list)  # of each round of training
 
     def __post_init__(self) -> None:
         self.network.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore
@@ -91,7 +92,7 @@ class UNetDetector:
 
     def save(self, path: Path) -> None:
         """Write the weights with their recipe and calibration."""
-        notes = {"recipe": asdict(self.recipe), "calibration": self.calibration}
+        notes = {"recipe": asdict(self.recipe), "calibration": self.calibration, "losses": self.losses}
         save_weights(path, "unet", self.network.state_dict(), **notes)
 
     @classmethod
@@ -101,4 +102,4 @@ class UNetDetector:
         recipe = UNetRecipe(**notes["recipe"])
         network = recipe.network()
         network.load_state_dict(tensors)
-        return cls(network, recipe, notes["calibration"])
+        return cls(network, recipe, notes["calibration"], notes["losses"])

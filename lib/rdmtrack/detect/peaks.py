@@ -24,6 +24,8 @@ class Peaks:
 class Detector(Protocol):
     """Anything that finds the peaks above a threshold."""
 
+    def threshold(self, false_alarm_rate: float) -> float: ...
+
     def __call__(self, field: Stap, threshold: float) -> Peaks: ...
 
 
@@ -38,6 +40,12 @@ def find_peaks(scores: np.ndarray, threshold: float) -> np.ndarray:
     """The cells (n, 2) above `threshold` that beat their 8 neighbours; of a tie, the first."""
     cells = np.argwhere(scores > threshold)
     return cells[windows(scores, cells, -np.inf).argmax(1) == 4]
+
+
+def power_peaks(power: np.ndarray, threshold: float) -> Peaks:
+    """The peaks of a map of power, placed by equation 4 with power for weights."""
+    cells = find_peaks(power, threshold)
+    return Peaks(power, cells, centroid(cells, windows(power, cells, 0)), power[*cells.T])
 
 
 def centroid(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Weights on disk: safetensors, with the recipe that made them in the header."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,11 @@ def save_weights(path: Path, kind: str, tensors: dict[str, Tensor], **notes: Any
         partial.write_bytes(
             save({k: v.cpu().contiguous() for k, v in tensors.items()}, {"rdmtrack": header})
         )
+
+
+def fingerprint(path: Path) -> str:
+    """A file's SHA-256, by which a CVAE knows the detector that it was trained on."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -63,13 +63,13 @@ def empty_frame(radar: Radar, platform: np.ndarray, aim: np.ndarray, time: float
     )
 
 
-def clutter_power(rng: np.random.Generator, radar: Radar, antenna: Antenna) -> np.ndarray:
+def clutter_power(rng: np.random.Generator, radar: Radar) -> np.ndarray:
     """Mean clutter power (rows, columns) a channel, over unit noise."""
     margin = int(4 * TERRAIN_CELLS)
     rough = rng.standard_normal(radar.rows + 2 * margin)
     smooth = ndimage.gaussian_filter1d(rough, TERRAIN_CELLS)[margin:-margin]
     terrain_db = TERRAIN_DB * smooth * np.sqrt(2 * np.sqrt(np.pi) * TERRAIN_CELLS)
-    beam = antenna.gain(-radar.rates / AIRSPEED) ** 2
+    beam = Antenna(np.zeros(1), 0.0, radar.beamwidth).gain(-radar.rates / AIRSPEED) ** 2
     power = np.outer(10 ** ((radar.clutter_db + terrain_db) / 10), beam)
     if radar.spiky:
         rows, columns = (np.arange(n) // SPIKE_CELLS for n in power.shape)
@@ -77,11 +77,20 @@ def clutter_power(rng: np.random.Generator, radar: Radar, antenna: Antenna) -> n
     return power.astype(np.float32)
 
 
-def illuminate(rng: np.random.Generator, radar: Radar, frame: Frame, targets: Targets) -> Frame:
+def clutter_covariance(power: np.ndarray, radar: Radar, antenna: Antenna) -> np.ndarray:
+    """The true covariance (rows, columns, m, m) of clutter of this `power`, before the taper."""
+    s = antenna.steering(-radar.rates / AIRSPEED)
+    shape = s[:, :, None] * s[:, None].conj() + DECORRELATED * np.eye(radar.channels)
+    return power[..., None, None] * shape
+
+
+def illuminate(
+    rng: np.random.Generator, radar: Radar, frame: Frame, targets: Targets, power: np.ndarray | None = None
+) -> Frame:
     """Fill an `empty_frame` with equation 7: targets + clutter + noise, all through one taper."""
     antenna = frame.antenna
     assert antenna is not None
-    power = clutter_power(rng, radar, antenna)
+    power = clutter_power(rng, radar) if power is None else power
     # Still ground at range-rate v lies at direction cosine -v / airspeed.
     phases = antenna.steering(-radar.rates / AIRSPEED).T.astype(np.complex64)[:, None]
     cells = phases * (np.sqrt(power) * complex_normal(rng, *power.shape))
@@ -93,11 +102,14 @@ def illuminate(rng: np.random.Generator, radar: Radar, frame: Frame, targets: Ta
 
 
 def simulate_map(
-    seed: int | np.random.Generator, radar: Radar | None = None, **targets: Any
+    seed: int | np.random.Generator, radar: Radar | None = None, power: np.ndarray | None = None, **targets: Any
 ) -> tuple[Frame, Targets]:
-    """One benchmark map, 10 km out and broadside. Keywords go to `random_targets`."""
+    """One benchmark map, 10 km out and broadside, and its truth.
+
+    `power` fixes the `clutter_power`. Other keywords go to `random_targets`.
+    """
     rng, radar = np.random.default_rng(seed), radar or Radar()
     platform = np.array([0, 0, ALTITUDE, AIRSPEED, 0, 0])
     aim = platform[:3] + 10_000 * direction(0.0, np.arcsin(-ALTITUDE / 10_000))
     truth = random_targets(rng, radar.rows, radar.endo, **targets)
-    return illuminate(rng, radar, empty_frame(radar, platform, aim), truth), truth
+    return illuminate(rng, radar, empty_frame(radar, platform, aim), truth, power), truth

@@ -1,0 +1,40 @@
+"""Learned measurement errors: what the CVAE is told about a detection, and what it answers."""
+
+import numpy as np
+import torch
+
+from rdmtrack.detect.cvae import TwinCvae
+from rdmtrack.detect.measurement import Sightings
+
+ENDO_CNR = 2.0  # a detection is endo-clutter where clutter at least equals noise
+
+
+def conditions(seen: Sightings) -> tuple[torch.Tensor, torch.Tensor]:
+    """The CVAE's inputs (n, features + 7), and which twin serves each detection (n,).
+
+    The network's features are joined by seven scalars. Its input is power, which says little of
+    the phases that an angle is measured from.
+    """
+    peaks, b, reach = seen.peaks, seen.bearings, seen.field.antenna.reach
+    assert peaks.features is not None
+    angle = b.offset / reach, b.pull / b.spread, np.log(b.spread / reach)
+    scalars = np.column_stack([*angle, np.log(b.sinr), np.log(b.cnr), peaks.places - peaks.cells])
+    x = np.c_[np.arcsinh(peaks.features), scalars]
+    return torch.tensor(x, dtype=torch.float32), torch.tensor(b.cnr > ENDO_CNR)
+
+
+def residual_units(seen: Sightings) -> np.ndarray:
+    """The rough size (n, 3) of each residual. The CVAE works in these units."""
+    cells = np.sqrt(1 / seen.bearings.sinr + 0.03**2)
+    angle = np.hypot(seen.bearings.spread, 0.002 * seen.field.antenna.reach)
+    return np.c_[cells, cells, angle]
+
+
+def learned_errors(seen: Sightings, twins: TwinCvae) -> np.ndarray:
+    """Covariances (n, 3, 3) in the map's units, from samples of equation 6.
+
+    They are moments about the detector's estimate, not about the samples' mean. Moving the
+    estimate to that mean would draw it toward the beam's centre.
+    """
+    r = twins.sample(*conditions(seen)).numpy() * residual_units(seen)
+    return np.einsum("sni,snj->nij", r, r) / len(r)

@@ -1,0 +1,1 @@
+"""Paper 2: Gaussian mixtures for banana-shaped polar measurements."""

@@ -1,0 +1,73 @@
+"""The residuals of correct detections: what the CVAE trains on and is judged by."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rdmtrack.detect.cvae import TwinCvae
+from rdmtrack.detect.errors import conditions, learned_errors, residual_units
+from rdmtrack.detect.learned import UNetDetector
+from rdmtrack.detect.measurement import Sightings
+from rdmtrack.detect.stap import stap
+from rdmtrack.evaluate.roc import match
+from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.geometry import wrap
+from rdmtrack.simulate.physical import Radar
+from rdmtrack.simulate.signals import Targets
+from rdmtrack.study.cache import Arrays, joined
+from rdmtrack.study.maps import draw_map
+
+SPREAD = 0.1  # a swept beam finds half its targets beyond the benchmark's 0.05
+FIRST_MAP = 1_000_000  # clear of the maps that train and test the detector
+
+
+def residuals(seen: Sightings, truth: Targets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The correct detections' indices (k,), their targets' (k,), and truth - estimate (k, 3)."""
+    columns = seen.peaks.image.shape[1]
+    found = match(seen.peaks.places, seen.peaks.scores, truth.cells, columns)
+    targets = np.flatnonzero(found >= 0)
+    r = np.c_[truth.cells, truth.offset][targets] - seen.estimates[found[targets]]
+    r[:, 1] = wrap(r[:, 1], columns)
+    return found[targets], targets, r
+
+
+def _sight(weights: Path, frame: Frame, false_alarm_rate: float) -> Sightings:
+    detector, field = UNetDetector.load(weights), stap(frame)
+    return Sightings.of(field, detector(field, detector.threshold(false_alarm_rate)))
+
+
+def training_residuals(weights: Path, radar: Radar, first: int, count: int) -> Arrays:
+    """From `count` training maps: the CVAE's inputs, residuals in its units, and twins.
+
+    Maps are a quarter of the benchmark's length, and every other one is as coarse in Doppler
+    as the tracking scenes.
+    """
+    parts = []
+    for number in range(first, first + count):
+        source = ("gaussian", "gaussian", "spiky", "gaussian", "gaussian", "varied")[number % 6]
+        columns = min(radar.columns, 256) if number % 2 else radar.columns
+        small = replace(radar, rows=max(radar.rows // 4, 256), columns=columns)
+        targets = {"count": small.rows * columns // 3500 + 10, "spread": SPREAD}
+        targets["snr_db"] = 40.0 if number % 25 == 0 else 26.0
+        frame, truth, _ = draw_map(source, "train", FIRST_MAP + number, small, **targets)
+        seen = _sight(weights, frame, 3e-5)
+        correct, _, r = residuals(seen, truth)
+        x, endo = (values.numpy()[correct] for values in conditions(seen))
+        scaled = (r / residual_units(seen)[correct]).astype(np.float32)
+        parts.append({"x": x, "r": scaled, "endo": endo})
+    return joined(parts)
+
+
+def held_out_errors(weights: Path, radar: Radar, source: str, split: str, number: int) -> Arrays:
+    """One map's correct detections: residuals, the CVAE's covariances, and their circumstances."""
+    frame, truth, _ = draw_map(source, split, FIRST_MAP + number, radar, spread=SPREAD)
+    seen = _sight(weights, frame, 1e-6)
+    correct, targets, r = residuals(seen, truth)
+    return {
+        "residual": r,
+        "covariance": learned_errors(seen, TwinCvae.load(weights))[correct],
+        "sinr": seen.bearings.sinr[correct],
+        "offset": truth.offset[targets],
+        "endo": truth.endo[targets],
+    }

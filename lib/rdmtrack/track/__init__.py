@@ -1,0 +1,1 @@
+"""Motion models, filters, hypotheses and the multiple hypothesis tracker."""
