@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rdmtrack.detect.pipeline import load_pipeline
 from rdmtrack.detect.measurement import BASELINE_SNR_DB, to_table
+from rdmtrack.detect.pipeline import load_pipeline
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.tracks import score
 from rdmtrack.radar.tables import AXES, scan_row
@@ -87,7 +87,10 @@ def detect_scene(weights: Path | None, *which: object) -> Arrays:
 
 def scenes(run: Run, split: str, seeds: int, learned: int | None = None) -> list[Scene]:
     """Both scenarios over `seeds` seeds. Only the first `learned` (or all) meet the UNet."""
-    weights, size = with_cvae(run, unet_weights(run)), (run.profile.scene_radar, run.profile.duration)
+    weights, size = (
+        with_cvae(run, unet_weights(run)),
+        (run.profile.scene_radar, run.profile.duration),
+    )
     keys = [(name, split, seed) for seed in range(seeds) for name in SCENARIOS]
     jobs = [(weights if key[2] < (learned or seeds) else None, *key, *size) for key in keys]
     found = []

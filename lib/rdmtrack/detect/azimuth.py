@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from rdmtrack.detect.stap import Stap
-
-GRID = np.linspace(-1, 1, 201)  # in units of the antenna's reach
+from rdmtrack.detect.peaks import vertex
+from rdmtrack.radar.antenna import Antenna
 
 
 @dataclass(frozen=True)
@@ -18,28 +17,27 @@ class Bearings:
     pull: np.ndarray  # the likelihood's mean, about that angle
     spread: np.ndarray  # and its root mean square
     sinr: np.ndarray  # signal over interference after STAP, at that angle
-    cnr: np.ndarray  # interference over noise before STAP
 
 
-def estimate_bearings(field: Stap, cells: np.ndarray) -> Bearings:
-    """Maximise |s^H R^-1 x|^2 / (s^H R^-1 s) over the angle of s, at whole cells (n, 2).
+def angle_fit(steering: np.ndarray, x: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+    """|s^H R^-1 x|^2 / (s^H R^-1 s) (n, k), for each s of (k, m), x (n, m) and W (n, m, m)."""
+    white = (whitener.reshape(-1, x.shape[1]) @ steering.T).reshape(*x.shape, len(steering))
+    z = np.einsum("nab,nb->na", whitener, x).conj()
+    return np.abs(np.einsum("na,nak->nk", z, white)) ** 2 / (np.abs(white) ** 2).sum(1)
+
+
+def estimate_bearings(antenna: Antenna, x: np.ndarray, whitener: np.ndarray) -> Bearings:
+    """Maximise `angle_fit` over the antenna's reach.
 
     No prior draws the estimate to the beam's centre: a tracker could not average that bias out.
     """
-    x, inverse, cnr = field.at(cells)
-    grid = GRID * field.antenna.reach
-    s, step = field.antenna.steering(grid), grid[1] - grid[0]
-    pairs = (s.conj()[:, :, None] * s[:, None]).reshape(len(s), -1)
-    gain = (inverse.reshape(-1, pairs.shape[1]) @ pairs.T).real
-    fit = np.abs(np.einsum("nab,nb->na", inverse, x) @ s.conj().T) ** 2 / gain
-    fit *= 1 - 1e-9 * GRID**2  # one channel fits every angle alike: then take the centre
-    best = fit.argmax(1).clip(1, len(grid) - 2)
-    left, middle, right = np.take_along_axis(fit, best[:, None] + [-1, 0, 1], axis=1).T
-    curvature = np.maximum(2 * middle - left - right, 1e-12)
-    offset = grid[best] + step * np.clip((right - left) / (2 * curvature), -1, 1)
-
+    grid, step = np.linspace(-1, 1, max(len(antenna.fan(16)), 101), retstep=True)
+    fit = angle_fit(antenna.steering(grid * antenna.reach), x, whitener)
+    fit *= 1 - 1e-9 * grid**2  # one channel fits every angle alike: then take the centre
+    index, height, curvature = vertex(fit)
+    offset = index * step - 1
     likelihood, error = softmax(fit, axis=1), grid - offset[:, None]
     sharp = curvature > 1  # narrower than the grid can show: use the parabola's width
     pull = np.where(sharp, 0, (likelihood * error).sum(1))
     spread = np.sqrt(np.where(sharp, step**2 / curvature, (likelihood * error**2).sum(1)))
-    return Bearings(offset, pull, spread, np.maximum(middle, 1), cnr)
+    return Bearings(*antenna.reach * np.array([offset, pull, spread]), np.maximum(height, 1))

@@ -9,15 +9,14 @@ from rdmtrack.detect.stap import Stap
 def cfar_scores(field: Stap) -> np.ndarray:
     """The statistic 2 |w^H x|^2 (rows, columns), steered at the beam's centre.
 
-    Estimating the covariance from K samples fattens its tail, the more so at the map's edge and
-    with many channels. It is corrected to be chi-square with 2 degrees of freedom everywhere,
-    from P(|w^H x|^2 > t) = (1 + rho t / K)^-(K - m + 1) at the mean loss factor rho.
+    It is corrected for the number of training cells, to be chi-square with 2 degrees of freedom
+    everywhere.
     """
-    m = len(field.blocks)
-    k = np.maximum(field.samples, m)
-    rho = (k - m + 2) / (k + 1)
-    power = np.abs(field.beams(np.zeros(1))[0]) ** 2
-    return field.per_cell(2 * (k - m + 1)) * np.log1p(field.per_cell(rho / k) * power)
+    a, b = field.tail()
+    scores = field.strongest(np.zeros(1), a, np.zeros(field.filled.shape, np.float32))
+    np.log1p(scores, out=scores)
+    scores *= field.per_cell(2 * b)
+    return scores
 
 
 class Cfar:

@@ -1,6 +1,5 @@
 """Paper 1's conditional variational autoencoder (section IV): how wrong is this detection?"""
 
-from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
 
+from rdmtrack.detect.networks import Progress, Standardise, minimise
 from rdmtrack.detect.weights import fingerprint, load_weights, save_weights
 
 RESIDUALS = 3  # range, range-rate and angle
@@ -20,6 +20,7 @@ class CvaeRecipe:
     hidden: int = 48
     latent: int = 3
     maps: int = 600  # that supply the residuals
+    sources: tuple[str, ...] = ("gaussian", "gaussian", "spiky", "gaussian", "varied")  # in turn
     steps: int = 4000
     batch: int = 256
     learning_rate: float = 3e-3
@@ -78,33 +79,29 @@ class Cvae(nn.Module):
 class TwinCvae(nn.Module):
     """One CVAE for exo-clutter detections and one for endo-clutter, on standardised inputs."""
 
-    centre: Tensor
-    scale: Tensor
-
     def __init__(self, inputs: int, recipe: CvaeRecipe) -> None:
         super().__init__()
         self.recipe = recipe
         self.losses: list[float] = []  # of every 100 steps of training
         self.exo, self.endo = Cvae(inputs, recipe), Cvae(inputs, recipe)
-        self.register_buffer("centre", torch.zeros(inputs))
-        self.register_buffer("scale", torch.ones(inputs))
-
-    def standardise(self, x: Tensor) -> Tensor:
-        """Clipped, so that a detection unlike any in training stays in the range that was."""
-        return ((x - self.centre) / self.scale).clamp(-5, 5)
+        self.standardise = Standardise(inputs)
 
     @torch.inference_mode()
-    def sample(self, x: Tensor, endo: Tensor, count: int = 256) -> Tensor:
+    def sample(self, x: Tensor, endo: Tensor, count: int = 64) -> Tensor:
         """Residuals (count, n, 3), each from its own twin."""
         x, r = self.standardise(x), torch.empty(count, len(x), RESIDUALS)
         for twin, rows in ((self.exo, ~endo), (self.endo, endo)):
-            for part in rows.nonzero()[:, 0].split(256):
+            for part in rows.nonzero()[:, 0].split(1024):
                 r[:, part] = twin.sample(x[part], count)
         return r
 
     def save(self, detector: Path) -> None:
         """Write the weights with their recipe, beside the `detector`'s that they belong to."""
-        notes = {"recipe": asdict(self.recipe), "losses": self.losses, "detector": fingerprint(detector)}
+        notes = {
+            "recipe": asdict(self.recipe),
+            "losses": self.losses,
+            "detector": fingerprint(detector),
+        }
         save_weights(cvae_path(detector), "cvae", self.state_dict(), **notes)
 
     @classmethod
@@ -113,7 +110,7 @@ class TwinCvae(nn.Module):
         tensors, notes = load_weights(cvae_path(detector), "cvae")
         if notes["detector"] != fingerprint(detector):
             raise ValueError(f"{cvae_path(detector)} was trained on other weights than {detector}")
-        twins = cls(len(tensors["centre"]), CvaeRecipe(**notes["recipe"]))
+        twins = cls(len(tensors["standardise.centre"]), CvaeRecipe(**notes["recipe"]))
         twins.load_state_dict(tensors)
         twins.losses = notes["losses"]
         return twins
@@ -124,25 +121,24 @@ def train_cvae(
     x: Tensor,
     r: Tensor,
     endo: Tensor,
-    progress: Callable[[range], Iterable[int]] = iter,
+    progress: Progress = iter,
 ) -> TwinCvae:
     """Minimise the sum of two copies of equation 5."""
     torch.manual_seed(recipe.seed)
     twins = TwinCvae(x.shape[1], recipe)
-    twins.centre, twins.scale = x.mean(0), x.std(0).clamp(min=0.05)
+    twins.standardise.fit(x)
     x = twins.standardise(x)
     parts = [(twins.exo, x[~endo], r[~endo]), (twins.endo, x[endo], r[endo])]
-    optimiser = torch.optim.AdamW(twins.parameters(), weight_decay=0.2, fused=True)
-    losses = torch.zeros(recipe.steps)
-    for step in progress(range(recipe.steps)):
-        optimiser.param_groups[0]["lr"] = recipe.learning_rate * (1 - step / recipe.steps)
-        optimiser.zero_grad()
-        for twin, inputs, residuals in parts:
-            rows = torch.randint(len(inputs), (recipe.batch,))
-            loss = twin.loss(inputs[rows], residuals[rows])
-            loss.backward()
-            losses[step] += loss.detach()
-        torch.nn.utils.clip_grad_norm_(twins.parameters(), 5.0)
-        optimiser.step()
-    twins.losses = [part.mean().item() for part in losses.split(100)]
+    parts = [part for part in parts if len(part[1])]
+
+    def loss() -> Tensor:
+        picks = [torch.randint(len(inputs), (recipe.batch,)) for _, inputs, _ in parts]
+        return torch.stack(
+            [f.loss(a[i], b[i]) for (f, a, b), i in zip(parts, picks, strict=True)]
+        ).sum()
+
+    twins.losses = minimise(twins, loss, recipe.steps, recipe.learning_rate, progress)
+    if len(parts) == 1:  # a radar without clutter, or with nothing else: one twin serves for both
+        for twin in (twins.exo, twins.endo):
+            twin.load_state_dict(parts[0][0].state_dict())
     return twins

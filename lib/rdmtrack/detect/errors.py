@@ -5,6 +5,7 @@ import torch
 
 from rdmtrack.detect.cvae import TwinCvae
 from rdmtrack.detect.measurement import Sightings
+from rdmtrack.detect.stap import at_blocks
 
 ENDO_CNR = 2.0  # a detection is endo-clutter where clutter at least equals noise
 
@@ -18,16 +19,18 @@ def conditions(seen: Sightings) -> tuple[torch.Tensor, torch.Tensor]:
     peaks, b, reach = seen.peaks, seen.bearings, seen.field.antenna.reach
     assert peaks.features is not None
     angle = b.offset / reach, b.pull / b.spread, np.log(b.spread / reach)
-    scalars = np.column_stack([*angle, np.log(b.sinr), np.log(b.cnr), peaks.places - peaks.cells])
+    cnr = at_blocks(seen.field.power / seen.field.floor, peaks.cells)
+    scalars = np.column_stack([*angle, np.log(b.sinr), np.log(cnr), peaks.places - peaks.cells])
     x = np.c_[np.arcsinh(peaks.features), scalars]
-    return torch.tensor(x, dtype=torch.float32), torch.tensor(b.cnr > ENDO_CNR)
+    return torch.tensor(x, dtype=torch.float32), torch.tensor(cnr > ENDO_CNR)
 
 
 def residual_units(seen: Sightings) -> np.ndarray:
     """The rough size (n, 3) of each residual. The CVAE works in these units."""
-    cells = np.sqrt(1 / seen.bearings.sinr + 0.03**2)
-    angle = np.hypot(seen.bearings.spread, 0.002 * seen.field.antenna.reach)
-    return np.c_[cells, cells, angle]
+    cells = seen.peaks.sigmas
+    if cells is None:
+        cells = np.tile(np.sqrt(1 / seen.bearings.sinr + 0.03**2), (2, 1)).T
+    return np.c_[cells, np.hypot(seen.bearings.spread, 2e-4 * seen.field.antenna.reach)]
 
 
 def learned_errors(seen: Sightings, twins: TwinCvae) -> np.ndarray:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.interpolate import make_interp_spline
 from scipy.special import expit, logsumexp, softmax
 
 from rdmtrack.detect.inputs import WHITENED_PLANES, raw_input, whitened_input
+from rdmtrack.detect.networks import Calibration, pick_device, threshold_at
 from rdmtrack.detect.peaks import Peaks, centroid, find_peaks, windows
 from rdmtrack.detect.stap import Stap
 from rdmtrack.detect.unet import FEATURES, UNet, tiles
-from rdmtrack.detect.weights import SHIPPED, load_weights, save_weights
+from rdmtrack.detect.weights import load_weights, save_weights
 
 RAW_CHANNELS = 2
 
@@ -40,14 +40,15 @@ class UNetRecipe:
 
     def planes(self, field: Stap) -> torch.Tensor:
         """That network's input (planes, rows, columns)."""
-        if not self.whitened and len(field.blocks) != RAW_CHANNELS:
+        if not self.whitened and len(field.planes) != RAW_CHANNELS:
             raise ValueError(f"a UNet on raw input needs maps of {RAW_CHANNELS} live channels")
         return whitened_input(field) if self.whitened else raw_input(field)
 
 
-def best_device() -> str:
-    """CUDA where there is one."""
-    return "cuda" if torch.cuda.is_available() else "cpu"
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 @dataclass
@@ -56,16 +57,12 @@ class UNetDetector:
 
     network: UNet
     recipe: UNetRecipe
-    calibration: list[tuple[float, float]] = field(default_factory=list)  # (rate, threshold)
+    calibration: Calibration = field(default_factory=list)
     losses: list[float] = field(default_factory=list)  # of each round of training
 
-    def __post_init__(self) -> None:
-        self.network.eval().to(best_device(), memory_format=torch.channels_last)  # type: ignore
-
     def threshold(self, false_alarm_rate: float) -> float:
-        """The score that gave this rate a cell on tuning maps; linear in log rate beyond them."""
-        rates, thresholds = np.array(sorted(self.calibration)).T
-        return float(make_interp_spline(np.log(rates), thresholds, k=1)(np.log(false_alarm_rate)))
+        """The score that gave this rate a cell on tuning maps."""
+        return threshold_at(self.calibration, false_alarm_rate)
 
     def __call__(self, field: Stap, threshold: float) -> Peaks:
         """The peaks that score above `threshold`, with the features h_12 at each."""
@@ -81,7 +78,7 @@ class UNetDetector:
             index[tile][high] = sum(map(len, kept)) + np.arange(high.sum())
             kept.append(features.permute(1, 2, 0).numpy()[high])
         cells = find_peaks(image, floor)
-        window = windows(image, cells, -np.inf).astype(float)
+        window = windows(image, cells).astype(float)
         if self.recipe.subcell:  # odds, unlike probabilities, do not saturate on strong targets
             scores, weights = logsumexp(window, axis=1), softmax(window, axis=1)
         else:
@@ -92,14 +89,22 @@ class UNetDetector:
 
     def save(self, path: Path) -> None:
         """Write the weights with their recipe and calibration."""
-        notes = {"recipe": asdict(self.recipe), "calibration": self.calibration, "losses": self.losses}
+        notes = {
+            "recipe": asdict(self.recipe),
+            "calibration": self.calibration,
+            "losses": self.losses,
+        }
         save_weights(path, "unet", self.network.state_dict(), **notes)
 
     @classmethod
-    def load(cls, path: Path = SHIPPED / "unet.safetensors") -> "UNetDetector":
-        """Read what `save` wrote."""
+    def load(cls, path: Path, device: str | None = None, fast: bool = False) -> "UNetDetector":
+        """Read what `save` wrote. With `fast`, it runs in bfloat16 where the hardware has that."""
         tensors, notes = load_weights(path, "unet")
         recipe = UNetRecipe(**notes["recipe"])
         network = recipe.network()
         network.load_state_dict(tensors)
+        where = pick_device(device)
+        precision = torch.bfloat16 if fast and _has_bfloat16(where) else torch.float32
+        network.eval().to(where, precision, memory_format=torch.channels_last)  # type: ignore
+        network.head.float()  # scores need more than bfloat16's three digits
         return cls(network, recipe, notes["calibration"], notes["losses"])

@@ -26,7 +26,11 @@ class Sightings:
     @classmethod
     def of(cls, field: Stap, peaks: Peaks) -> "Sightings":
         """Add an angle to each peak."""
-        return cls(field, peaks, estimate_bearings(field, peaks.cells))
+        return cls(
+            field,
+            peaks,
+            estimate_bearings(field.antenna, *(peaks.snapshots or field.at(peaks.cells))),
+        )
 
     @property
     def estimates(self) -> np.ndarray:
@@ -42,7 +46,7 @@ def radar_covariance(snr: np.ndarray | float, beamwidth: float) -> np.ndarray:
 def constant_errors(seen: Sightings, snr_db: float = BASELINE_SNR_DB) -> np.ndarray:
     """The baseline's covariances (n, 3, 3): equation 14 at one SNR for every detection."""
     snr = np.full(len(seen.peaks.scores), 10 ** (snr_db / 10))
-    return radar_covariance(snr, seen.field.antenna.beamwidth)
+    return radar_covariance(snr, seen.field.antenna.width)
 
 
 def _azimuths(frame: Frame, distance: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, ...]:

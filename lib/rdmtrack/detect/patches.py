@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rdmtrack.detect.inputs import BEAMS
 from rdmtrack.detect.learned import UNetRecipe
 from rdmtrack.detect.peaks import find_peaks
-from rdmtrack.detect.stap import BEAMS, stap
+from rdmtrack.detect.stap import stap
 from rdmtrack.detect.unet import crop
 from rdmtrack.radar.frame import Frame
 

@@ -1,4 +1,4 @@
-"""From a map of scores to a list of targets. Doppler wraps; range does not."""
+"""From a map of scores to a list of targets. Both axes wrap, as an FFT's do."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -19,6 +19,8 @@ class Peaks:
     places: np.ndarray  # (n, 2) fractional row and column
     scores: np.ndarray  # (n,)
     features: np.ndarray | None = None  # (n, 32) from a network
+    snapshots: tuple[np.ndarray, np.ndarray] | None = None  # x and W, if better than the cell's
+    sigmas: np.ndarray | None = None  # (n, 2) cells, if the way of placing gives them
 
 
 class Detector(Protocol):
@@ -29,23 +31,29 @@ class Detector(Protocol):
     def __call__(self, field: Stap, threshold: float) -> Peaks: ...
 
 
-def windows(values: np.ndarray, cells: np.ndarray, outside: float) -> np.ndarray:
-    """The 3 x 3 values (n, 9) around whole cells (n, 2); `outside` past the ends of range."""
-    rows, columns = np.moveaxis(cells[:, None] + WINDOW, -1, 0)
-    found = values[rows.clip(0, len(values) - 1), columns % values.shape[1]]
-    return np.where((rows >= 0) & (rows < len(values)), found, outside)
+def windows(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The 3 x 3 values (n, 9) around whole cells (n, 2)."""
+    return values[*np.moveaxis((cells[:, None] + WINDOW) % values.shape, -1, 0)]
 
 
 def find_peaks(scores: np.ndarray, threshold: float) -> np.ndarray:
     """The cells (n, 2) above `threshold` that beat their 8 neighbours; of a tie, the first."""
-    cells = np.argwhere(scores > threshold)
-    return cells[windows(scores, cells, -np.inf).argmax(1) == 4]
+    cells = np.column_stack(np.divmod(np.flatnonzero(scores > threshold), scores.shape[1]))
+    return cells[windows(scores, cells).argmax(1) == 4]
 
 
 def power_peaks(power: np.ndarray, threshold: float) -> Peaks:
     """The peaks of a map of power, placed by equation 4 with power for weights."""
     cells = find_peaks(power, threshold)
-    return Peaks(power, cells, centroid(cells, windows(power, cells, 0)), power[*cells.T])
+    return Peaks(power, cells, centroid(cells, windows(power, cells)), power[*cells.T])
+
+
+def vertex(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The parabola through the top of each row of (n, k): its index, height and curvature (n,)."""
+    best = values.argmax(1).clip(1, values.shape[1] - 2)
+    left, middle, right = np.take_along_axis(values, best[:, None] + [-1, 0, 1], axis=1).T
+    curvature = np.maximum(2 * middle - left - right, 1e-12)
+    return best + np.clip((right - left) / (2 * curvature), -1, 1), middle, curvature
 
 
 def centroid(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
 """A detector joined to its model of error: from a frame to rows of detections.csv."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,12 @@ from rdmtrack.detect.cfar import Cfar
 from rdmtrack.detect.measurement import Sightings, constant_errors, to_table
 from rdmtrack.detect.peaks import Detector
 from rdmtrack.detect.stap import Stap, stap
+from rdmtrack.radar.covariance import BLOCK
 from rdmtrack.radar.frame import Frame
 
-DETECTORS = ("unet", "cfar")
+DETECTORS = ("hybrid", "unet", "cfar")
+BAND_SAMPLES = 2**23  # worked on at once, which bounds the memory beyond the map's own
+OVERLAP = 96  # rows; more than the training window reaches
 
 
 @dataclass(frozen=True)
@@ -30,13 +34,53 @@ class Pipeline:
         return Sightings.of(field, self.detector(field, self.threshold))
 
     def __call__(self, frame: Frame) -> pd.DataFrame:
-        seen = self.sight(stap(frame))
-        return to_table(seen, self.errors(seen))
+        tables = []
+        for band, own in bands(frame):
+            seen = self.sight(stap(band))
+            table = to_table(seen, self.errors(seen))
+            tables.append(table[own[seen.peaks.cells[:, 0]]])
+        return pd.concat(tables, ignore_index=True)
 
 
-def load_pipeline(name: str, false_alarm_rate: float, weights: str | Path | None = None) -> Pipeline:
-    """The detector of this name. `weights` is its safetensors file, or the folder that holds it."""
-    if name not in DETECTORS:
+def bands(frame: Frame) -> Iterator[tuple[Frame, np.ndarray]]:
+    """A large map in overlapping stretches of range, each with the rows (rows,) that it answers for."""
+    rows = len(frame.range)
+    count = max(min(-(-frame.rdm.size // BAND_SAMPLES), rows // 512), 1)
+    if count == 1:
+        yield frame, np.ones(rows, bool)
+        return
+    edges = [part * rows // count // BLOCK * BLOCK for part in range(count)]
+    for first, last in pairwise([*edges, rows]):
+        cut = np.arange(max(first - OVERLAP, 0), min(last + OVERLAP, rows))
+        if frame.rdm[first:last].any():
+            band = replace(frame, rdm=frame.rdm[cut[0] : cut[-1] + 1], range=frame.range[cut])
+            yield band, (cut >= first) & (cut < last)
+
+
+def load_detector(weights: Path, device: str | None = None, fast: bool = False) -> Detector:
+    """The learned detector that a file holds."""
+    # These import torch, which takes a second that CFAR should not pay.
+    from rdmtrack.detect.hybrid import HybridDetector
+    from rdmtrack.detect.learned import UNetDetector
+    from rdmtrack.detect.weights import load_weights
+
+    if load_weights(weights, "hybrid", "unet")[1]["kind"] == "hybrid":
+        return HybridDetector.load(weights, device)
+    return UNetDetector.load(weights, device, fast)
+
+
+def load_pipeline(
+    name: str | None,
+    false_alarm_rate: float,
+    weights: str | Path | None = None,
+    device: str | None = None,
+    fast: bool = False,
+) -> Pipeline:
+    """The detector of this name; by default, the one that `weights` hold, or else the hybrid.
+
+    `weights` is a safetensors file, or the folder that holds it.
+    """
+    if name not in (*DETECTORS, None):
         raise ValueError(f"no detector named {name!r}; choose from {', '.join(DETECTORS)}")
     if not 0 < false_alarm_rate <= 0.01:
         raise ValueError("the false-alarm rate is a chance for each cell: above 0, at most 0.01")
@@ -45,14 +89,15 @@ def load_pipeline(name: str, false_alarm_rate: float, weights: str | Path | None
             raise ValueError("the cfar detector takes no weights")
         return Pipeline(Cfar(), Cfar().threshold(false_alarm_rate), constant_errors)
 
-    # These import torch, which takes a second that CFAR should not pay.
     from rdmtrack.detect.cvae import TwinCvae
     from rdmtrack.detect.errors import learned_errors
-    from rdmtrack.detect.learned import UNetDetector
-    from rdmtrack.detect.weights import SHIPPED
+    from rdmtrack.detect.weights import SHIPPED, load_weights
 
-    path = Path(weights or SHIPPED)
-    path = path / f"{name}.safetensors" if path.is_dir() else path
-    detector = UNetDetector.load(path)
+    kinds, path = [name] if name else ["hybrid", "unet"], Path(weights or SHIPPED)
+    if path.is_dir():
+        files = [path / f"{kind}.safetensors" for kind in kinds]
+        path = next(filter(Path.exists, files), files[0])
+    load_weights(path, *kinds)
+    detector = load_detector(path, device, fast)
     errors = partial(learned_errors, twins=TwinCvae.load(path))
     return Pipeline(detector, detector.threshold(false_alarm_rate), errors)

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rdmtrack.radar.antenna import Antenna
-from rdmtrack.radar.covariance import BLOCK, apply_weights, to_blocks, window_covariance
+from rdmtrack.radar.covariance import BLOCK, adaptive_weights, whiten, window_covariance
 from rdmtrack.radar.frame import Frame
-from rdmtrack.radar.taper import Tapers, correlation, measure_tapers
+from rdmtrack.radar.kernels import kernel, share, square
+from rdmtrack.radar.taper import Tapers, measure_tapers
 
 # Training cells: 64 rows on each side, 5 columns wide. The guard is the cell's own block and
 # its two neighbours, 8 rows or more, so that a target does not cancel itself.
 TRAINING_BLOCKS = np.array([1] * 8 + [0] * 3 + [1] * 8)
 TRAINING_COLUMNS = 5
 LOADING = 1e-3  # of the noise floor, added to each covariance's diagonal
-BEAMS = np.array([-0.4, 0.0, 0.4])  # in units of the antenna's reach
+DEAD = 0.02  # a channel whose voltage is below this share of the strongest's is left out
 
 
 @dataclass(frozen=True)
@@ -24,38 +25,86 @@ class Stap:
     frame: Frame
     antenna: Antenna  # the live channels; nominal if the frame has no geometry
     tapers: Tapers
-    blocks: np.ndarray  # (m, blocks, BLOCK, columns) the live channels, scaled into float32
-    inverse: np.ndarray  # (blocks, columns, m, m) of the interference covariance R
+    planes: np.ndarray  # (m, rows, columns) the live channels, scaled into complex64
+    filled: np.ndarray  # (rows, columns) the cells that are not blanked
+    whitener: np.ndarray  # (blocks, m, m, columns) W, with W^H W the inverse covariance R^-1
     power: np.ndarray  # (blocks, columns) mean interference power a channel
     floor: np.ndarray  # (blocks, 1) the part of that which is noise
     samples: np.ndarray  # (blocks, columns) independent samples behind R; 0 if too few
 
     def beams(self, offsets: np.ndarray) -> np.ndarray:
-        """Adaptive matched filter outputs (k, rows, columns), of unit power on interference.
+        """Adaptive matched filter outputs w^H x (k, rows, columns), of unit interference power.
 
         `offsets` (k,) are direction cosines off the beam's centre.
         """
-        s = self.antenna.steering(offsets).T.astype(np.complex64)  # (m, k)
-        w = np.tensordot(self.inverse, s, 1)  # w = R^-1 s / sqrt(s^H R^-1 s)
-        gain = np.einsum("mk,...mk->...k", s.conj(), w).real
-        w *= ((self.samples > 0)[..., None] / np.sqrt(gain))[..., None, :]
-        return apply_weights(w.conj(), self.blocks)[:, : len(self.frame.range)]
+        out = np.empty((len(offsets), *self.filled.shape), np.complex64)
+        self._steer(offsets, self.samples > 0, out, np.empty((0, 0), np.float32))
+        return out
+
+    def strongest(self, offsets: np.ndarray, scale: np.ndarray, best: np.ndarray) -> np.ndarray:
+        """Raise `best` (rows, columns) to each of those beams' power, times `scale` a block."""
+        self._steer(offsets, scale * (self.samples > 0), np.empty((0, 0, 0), np.complex64), best)
+        return best
+
+    def _steer(self, offsets: np.ndarray, scale: np.ndarray, *out: np.ndarray) -> None:
+        s, scale = self.antenna.steering(offsets).astype(np.complex64), scale.astype(np.float32)
+        share(_beams, len(scale), self.planes, self.whitener, s, scale, *out)
+
+    def tail(self) -> tuple[np.ndarray, np.ndarray]:
+        """a and b (blocks, columns) of P(|w^H x|^2 > t) = (1 + a t)^-b on interference.
+
+        Estimating R from K samples fattens the tail of exp(-t), the more so at the map's edge and
+        with many channels: a = rho / K at the mean loss factor rho, and b = K - m + 1.
+        """
+        m = len(self.planes)
+        k = np.maximum(self.samples, m)
+        return (k - m + 2) / (k + 1) / k, k - m + 1
 
     def per_cell(self, per_block: np.ndarray) -> np.ndarray:
         """(blocks, columns) to (rows, columns)."""
-        return np.repeat(per_block, BLOCK, axis=0)[: len(self.frame.range)]
+        return np.repeat(per_block, BLOCK, axis=0)[: len(self.filled)]
 
-    def at(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """At whole cells (n, 2): samples (n, m), R^-1 (n, m, m), interference over noise (n,)."""
-        (block, row), column = np.divmod(cells[:, 0], BLOCK), cells[:, 1]
-        over_noise = self.power[block, column] / self.floor[block, 0]
-        return self.blocks[:, block, row, column].T, self.inverse[block, column], over_noise
+    def at(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At whole cells (n, 2): the samples x (n, m), and W (n, m, m)."""
+        rows, columns = cells.T
+        return self.planes[:, rows, columns].T, self.whitener[rows // BLOCK, :, :, columns]
 
 
-def _cells_per_sample(taper: np.ndarray, length: int) -> float:
-    """How many of `length` neighbouring cells are worth one independent sample of power."""
-    lags = np.arange(1, min(length, 9))
-    return 1 + 2 * np.sum((1 - lags / length) * np.abs(correlation(taper, lags)) ** 2)
+def at_blocks(per_block: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Values (n,) of a (blocks, columns) array at whole cells (n, 2)."""
+    return per_block[cells[:, 0] // BLOCK, cells[:, 1] % per_block.shape[1]]
+
+
+@kernel
+def _beams(
+    first: int,
+    last: int,
+    planes: np.ndarray,
+    whitener: np.ndarray,
+    steering: np.ndarray,
+    scale: np.ndarray,
+    beams: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """Fill whichever of `beams` and `best` is not empty."""
+    m, rows, columns = planes.shape
+    weights, beam = np.empty((m, columns), np.complex64), np.empty(columns, np.complex64)
+    for block in range(first, last):
+        factor = scale[block]
+        for k, s in enumerate(steering):
+            adaptive_weights(whitener[block], s, weights)
+            for row in range(block * BLOCK, min((block + 1) * BLOCK, rows)):
+                beam[:] = 0
+                for a in range(m):
+                    w, x = weights[a], planes[a, row]
+                    for c in range(columns):
+                        beam[c] += w[c].conjugate() * x[c]
+                if len(beams):
+                    beams[k, row] = beam * factor
+                else:
+                    line = best[row]
+                    for c in range(columns):
+                        line[c] = max(line[c], square(beam[c]) * factor[c])
 
 
 def _noise_floor(power: np.ndarray) -> np.ndarray:
@@ -66,26 +115,29 @@ def _noise_floor(power: np.ndarray) -> np.ndarray:
     return np.take_along_axis(ranked, place, axis=1).clip(1e-20)
 
 
-def stap(frame: Frame) -> Stap:
-    """Estimate and invert the interference covariance around every cell of a frame."""
-    peaks = np.array([np.abs(channel).max() for channel in np.moveaxis(frame.rdm, -1, 0)])
-    if not peaks.any():
-        raise ValueError("rdm is all zeros")
-    live = peaks > 0
-    rdm = (np.moveaxis(frame.rdm, -1, 0)[live] / peaks.max()).astype(np.complex64, copy=False)
-    rdm, m = np.moveaxis(rdm, 0, -1), live.sum()
-    antenna = frame.antenna or Antenna.nominal(len(live))
-    tapers, blocks = measure_tapers(rdm), to_blocks(rdm)
-
-    covariance, count = window_covariance(blocks, TRAINING_BLOCKS, TRAINING_COLUMNS)
-    samples = count / _cells_per_sample(tapers[0], 64) / _cells_per_sample(tapers[1], 5)
-    samples = np.where(samples >= m + 3, samples, 0).astype(np.float32)
-    if len(frame.range_rate) < TRAINING_COLUMNS or (samples > 0).sum() <= 0.5 * (count > 0).sum():
-        raise ValueError(f"a map of shape {frame.rdm.shape} has too few cells to train STAP on")
-    power = np.einsum("...ii->...", covariance).real / np.float32(m)
+def interference(planes: np.ndarray, used: np.ndarray, tapers: Tapers) -> dict[str, np.ndarray]:
+    """The last four fields of `Stap`, from the training cells marked in `used`."""
+    covariance, count = window_covariance(planes, used, TRAINING_BLOCKS, TRAINING_COLUMNS)
+    samples = count / (tapers[0].cells_a_sample(64) * tapers[1].cells_a_sample(TRAINING_COLUMNS))
+    power = np.einsum("biic->bc", covariance.real) / len(planes)
     floor = _noise_floor(power)
     loading = LOADING * floor + 1e-6 * power  # the second term outweighs float32's rounding
-    np.einsum("...ii->...i", covariance)[...] += loading[..., None]
+    return {
+        "whitener": whiten(covariance, loading),
+        "power": np.maximum(power, LOADING * floor),
+        "floor": floor,
+        "samples": samples * (samples >= len(planes) + 3),
+    }
+
+
+def stap(frame: Frame) -> Stap:
+    """Estimate and invert the interference covariance around every cell of a frame."""
+    planes, live = frame.planes(DEAD)
+    antenna = frame.antenna or Antenna.nominal(len(live))
     antenna = replace(antenna, positions=antenna.positions[live])
-    power = np.maximum(power, floor * LOADING)
-    return Stap(frame, antenna, tapers, blocks, np.linalg.inv(covariance), power, floor, samples)
+    if planes.shape[2] >= TRAINING_COLUMNS:
+        tapers, filled = measure_tapers(planes), planes[0] != 0
+        field = Stap(frame, antenna, tapers, planes, filled, **interference(planes, filled, tapers))
+        if np.mean((field.samples > 0)[filled[::BLOCK]]) > 0.5:
+            return field
+    raise ValueError(f"a map of shape {frame.rdm.shape} has too few cells to train STAP on")

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rdmtrack.detect.learned import UNetRecipe, best_device
+from rdmtrack.detect.learned import UNetRecipe
+from rdmtrack.detect.networks import Progress, pick_device
 from rdmtrack.detect.patches import Batch
 from rdmtrack.detect.peaks import WINDOW
 from rdmtrack.detect.unet import UNet
@@ -62,15 +63,15 @@ def train_unet(
     recipe: UNetRecipe,
     data: Callable[[int], Iterable[Batch]],
     checkpoint: Path,
-    progress: Callable[[range], Iterable[int]] = iter,
+    progress: Progress = iter,
 ) -> tuple[UNet, list[float]]:
     """Train on `data(round)` for each round; return the network and each round's mean loss.
 
     Every round ends in `checkpoint`. A run that resumes from it ends with the same weights.
     """
-    device, rounds = best_device(), recipe.rounds * recipe.epochs
+    device, rounds = pick_device(), recipe.rounds * recipe.epochs
     torch.manual_seed(recipe.seed)
-    network = recipe.network().to(device)
+    network = recipe.network().to(device, memory_format=torch.channels_last)  # type: ignore
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)
     losses: list[float] = []
     if checkpoint.exists():

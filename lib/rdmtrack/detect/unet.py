@@ -47,18 +47,16 @@ class UNet(nn.Module):
         x = self.up[0](skips.pop())
         for block in list(self.up)[1:]:
             x = block(torch.cat([functional.interpolate(x, scale_factor=2), skips.pop()], dim=1))
-        return self.head(x)[:, 0], x
+        return self.head(x := x.float())[:, 0], x
 
 
 def crop(planes: Tensor, top: int, left: int, rows: int, columns: int) -> Tensor:
-    """A patch of (planes, h, w) that may overhang: Doppler wraps, and range ends in zeros."""
+    """A patch of (planes, h, w) that may overhang: both axes wrap."""
     height, width = planes.shape[1:]
-    inside = planes[:, max(top, 0) : top + rows]
-    if 0 <= left <= width - columns:
-        inside = inside[..., left : left + columns]
-    else:
-        inside = inside[..., torch.arange(left, left + columns) % width]
-    return functional.pad(inside, (0, 0, max(-top, 0), max(top + rows - height, 0)))
+    if 0 <= top <= height - rows and 0 <= left <= width - columns:
+        return planes[:, top : top + rows, left : left + columns]
+    down, across = torch.arange(top, top + rows), torch.arange(left, left + columns)
+    return planes[:, down[:, None] % height, across % width]
 
 
 def tiles(
@@ -69,11 +67,13 @@ def tiles(
     Tiles share one pooling grid and overlap by `halo` cells, which are thrown away.
     """
     height, width = planes.shape[1:]
-    device = next(network.parameters()).device
+    like = next(network.parameters())
     for top, left in product(range(0, height, size), range(0, width, size)):
         rows, columns = min(size, height - top), min(size, width - left)
         padded = (n + 2 * halo + -(n + 2 * halo) % STRIDE for n in (rows, columns))
         with torch.inference_mode():
-            logits, features = network(crop(planes, top - halo, left - halo, *padded)[None].to(device))
+            logits, features = network(
+                crop(planes, top - halo, left - halo, *padded)[None].to(like)
+            )
         keep = ..., slice(halo, halo + rows), slice(halo, halo + columns)
         yield top, left, logits[0][keep].cpu(), features[0][keep].cpu()

@@ -29,14 +29,14 @@ def fingerprint(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """The tensors and notes of a file, which must hold this `kind` of model."""
+def load_weights(path: Path, *kinds: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and notes of a file, which must hold one of these `kinds` of model."""
     try:
         with safe_open(path, "pt") as file:
             notes = json.loads((file.metadata() or {}).get("rdmtrack", "{}"))
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError) as error:
         raise ValueError(f"{path}: not readable as safetensors weights: {error}") from error
-    if (notes.get("kind"), notes.get("format")) != (kind, FORMAT):
-        raise ValueError(f"{path}: not rdmtrack {kind} weights of format {FORMAT}")
+    if notes.get("kind") not in kinds or notes.get("format") != FORMAT:
+        raise ValueError(f"{path}: not rdmtrack {' or '.join(kinds)} weights of format {FORMAT}")
     return tensors, notes

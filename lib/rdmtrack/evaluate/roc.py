@@ -11,12 +11,14 @@ TOLERANCE = 1.5  # cells, on both axes
 KEPT = 2000  # false scores kept one by one; the rest are thinned
 
 
-def match(places: np.ndarray, scores: np.ndarray, truth: np.ndarray, columns: int) -> np.ndarray:
+def match(
+    places: np.ndarray, scores: np.ndarray, truth: np.ndarray, shape: Sequence[int]
+) -> np.ndarray:
     """For each true target (k, 2), the index (k,) of the peak (n, 2) that finds it, or -1.
 
-    Peaks choose in order of score, each its nearest free target. Doppler wraps.
+    Peaks choose in order of score, each its nearest free target. Both axes of a map of this `shape` wrap.
     """
-    box = np.array([1e9, columns])
+    box = np.array(shape, float)
     peak_tree, truth_tree = (KDTree(x % box % box, boxsize=box) for x in (places, truth))
     pairs = peak_tree.sparse_distance_matrix(truth_tree, TOLERANCE, np.inf, output_type="ndarray")
     found, used = np.full(len(truth), -1), set()
@@ -85,7 +87,12 @@ class Roc:
 
 
 def _regions(
-    hits: np.ndarray, columns: np.ndarray, false: np.ndarray, at: np.ndarray, endo: np.ndarray, rows: int
+    hits: np.ndarray,
+    columns: np.ndarray,
+    false: np.ndarray,
+    at: np.ndarray,
+    endo: np.ndarray,
+    rows: int,
 ) -> dict[str, Roc]:
     """Curves for the whole map and each side of the divide, from scores and their columns."""
     masks = {"all": np.ones_like(endo), "endo": endo, "exo": ~endo}
@@ -103,14 +110,16 @@ def peak_roc(
     places: np.ndarray, scores: np.ndarray, truth: np.ndarray, endo: np.ndarray, rows: int
 ) -> dict[str, Roc]:
     """The benchmark's count for one map: a peak finds a target once, or is a false alarm."""
-    found = match(places, scores, truth, len(endo))
+    found = match(places, scores, truth, (rows, len(endo)))
     false = np.setdiff1d(np.arange(len(scores)), found)
     hits = np.append(scores, -np.inf)[found]
     at = _columns(places[false], endo)
     return _regions(hits, _columns(truth, endo), scores[false], at, endo, rows)
 
 
-def pixel_roc(image: np.ndarray, truth: np.ndarray, endo: np.ndarray, excused: int) -> dict[str, Roc]:
+def pixel_roc(
+    image: np.ndarray, truth: np.ndarray, endo: np.ndarray, excused: int
+) -> dict[str, Roc]:
     """The paper's count for one map: each target's nearest pixel against all other pixels.
 
     Pixels within `excused` cells of a target's are not counted: its main lobe lights them.

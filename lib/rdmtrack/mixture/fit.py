@@ -108,5 +108,7 @@ def fit_mixture(c: float, start: np.ndarray, steps: int = 300) -> np.ndarray:
 
     options = {"maxiter": steps, "ftol": 1e-9, "gtol": 1e-7, "maxcor": 30}
     with np.errstate(over="ignore", invalid="ignore"):  # a wild trial step is simply rejected
-        best = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
+        best = minimize(
+            objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
+        )
     return unpack(best.x)

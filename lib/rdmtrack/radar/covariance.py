@@ -1,48 +1,136 @@
 """Covariance between channels, from a window that moves over a map.
 
-The window moves along range in blocks of rows, since clutter changes slowly that way.
+The window moves along range in blocks of rows, since clutter changes slowly that way. A map is
+held as planes (m, rows, columns), and matrices as (blocks, m, m, columns), so that every inner
+loop runs along Doppler.
 """
 
 import numpy as np
 from scipy import ndimage
 
+from rdmtrack.radar.kernels import add_multiple, kernel, share, square
+
 BLOCK = 8  # rows that share one estimate
 
 
-def to_blocks(rdm: np.ndarray) -> np.ndarray:
-    """A map (rows, columns, m) as (m, blocks, BLOCK, columns), padded with zeros."""
-    rows, columns, m = rdm.shape
-    padded = np.zeros((m, rows + -rows % BLOCK, columns), rdm.dtype)
-    padded[:, :rows] = np.moveaxis(rdm, -1, 0)
-    return padded.reshape(m, -1, BLOCK, columns)
+@kernel
+def _block_sum(planes: np.ndarray, used: np.ndarray, block: int, out: np.ndarray) -> None:
+    """x x^H over one block's used cells, into the lower triangle of `out` (m, m, columns)."""
+    m, rows, columns = planes.shape
+    for a in range(m):
+        for b in range(a + 1):
+            total = out[a, b]
+            total[:] = 0
+            for row in range(max(block * BLOCK, 0), min((block + 1) * BLOCK, rows)):
+                x, y, use = planes[a, row], planes[b, row], used[row]
+                for c in range(columns):
+                    total[c] += x[c] * y[c].conjugate() * np.float32(use[c])
 
 
-def apply_weights(weights: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """Combine channels: weights (blocks, columns, m, k) on `to_blocks` give (k, rows, columns)."""
-    per_channel = np.ascontiguousarray(weights.transpose(2, 3, 0, 1), blocks.dtype)[..., None, :]
-    total = per_channel[0] * blocks[0]
-    for weight, channel in zip(per_channel[1:], blocks[1:], strict=True):
-        total += weight * channel
-    return total.reshape(len(total), -1, blocks.shape[-1])
+@kernel
+def _window_mean(
+    first: int,
+    last: int,
+    planes: np.ndarray,
+    used: np.ndarray,
+    along_range: np.ndarray,
+    width: int,
+    scale: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    m, _, columns = planes.shape
+    span, half = len(along_range), width // 2
+    ring = np.empty((span, m, m, columns), np.complex64)  # the blocks within the window's reach
+    line = np.empty(columns + 2 * half, np.complex64)
+    for newest in range(first - span // 2, last + span // 2):
+        _block_sum(planes, used, newest, ring[newest % span])
+        block = newest - span // 2
+        for a in range(m if block >= first else 0):
+            for b in range(a + 1):
+                line[:] = 0
+                inner, mean = line[half:], out[block, a, b]
+                for k in np.flatnonzero(along_range):
+                    part = ring[(block - span // 2 + k) % span, a, b]
+                    for c in range(columns):
+                        inner[c] += part[c]
+                for c in range(half):
+                    line[c], inner[columns + c] = inner[columns - half + c], inner[c]
+                for k in range(width):
+                    part = line[k:]
+                    for c in range(columns):
+                        mean[c] += part[c] * scale[block, c]
 
 
 def window_covariance(
-    blocks: np.ndarray, along_range: np.ndarray, columns: int
+    planes: np.ndarray, used: np.ndarray, along_range: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sample covariance (blocks, columns, m, m), and the number of cells behind each.
+    """Lower triangles (blocks, m, m, columns) of the sample covariance, and the cells behind each.
 
-    `along_range` marks with 1 the blocks, around the one under test, that the window holds. The
-    window wraps in Doppler and is cut off at the ends of range. Blanked (zero) cells do not count.
+    `along_range` marks with 1 the blocks, around the one under test, that the window holds. It is
+    `width` columns wide, wraps in Doppler and is cut off at the ends of range. Only the cells
+    marked in `used` (rows, columns) count.
     """
+    m, rows, columns = planes.shape
+    count = np.pad(used, ((0, -rows % BLOCK), (0, 0))).reshape(-1, BLOCK, columns).sum(1, np.int16)
+    count = ndimage.correlate1d(count, along_range, axis=0, mode="constant")
+    count = ndimage.correlate1d(count, np.ones(width), axis=1, mode="wrap").astype(np.float32)
+    out = np.zeros((len(count), m, m, columns), np.complex64)
+    share(_window_mean, len(count), planes, used, along_range, width, 1 / count.clip(1), out)
+    return out, count
 
-    def window_sum(cells: np.ndarray) -> np.ndarray:
-        total = ndimage.correlate1d(cells.sum(1), along_range, axis=0, mode="constant")
-        return ndimage.correlate1d(total, np.ones(columns), axis=1, mode="wrap")
 
-    m = len(blocks)
-    count = window_sum(blocks.any(0))
-    covariance = np.empty((*count.shape, m, m), blocks.dtype)
-    for a, b in zip(*np.triu_indices(m), strict=True):
-        covariance[..., a, b] = window_sum(blocks[a] * blocks[b].conj()) / np.maximum(count, 1)
-        covariance[..., b, a] = covariance[..., a, b].conj()
-    return covariance, count
+@kernel
+def _whiten(first: int, last: int, matrices: np.ndarray, loading: np.ndarray) -> None:
+    m, columns = matrices.shape[2:]
+    pivot, line = np.empty((m, columns), np.float32), np.empty(columns, np.complex64)
+    for block in range(first, last):
+        r, load = matrices[block], loading[block]
+        for b in range(m):  # Cholesky's L, with R = L L^H
+            for a in range(b, m):
+                entry = r[a, b]
+                for k in range(b):
+                    x, y = r[a, k], r[b, k]
+                    for c in range(columns):
+                        entry[c] -= x[c] * y[c].conjugate()
+                if a == b:
+                    for c in range(columns):
+                        pivot[b, c] = 1 / np.sqrt(abs(entry[c].real) + load[c])
+                for c in range(columns):
+                    entry[c] = pivot[b, c] if a == b else entry[c] * pivot[b, c]
+        for b in range(m):  # its inverse; the diagonal is that already
+            for a in range(b + 1, m):
+                line[:] = 0
+                for k in range(b, a):
+                    x, y = r[a, k], r[k, b]
+                    for c in range(columns):
+                        line[c] -= x[c] * y[c]
+                for c in range(columns):
+                    r[a, b, c] = line[c] * pivot[a, c]
+
+
+def whiten(covariance: np.ndarray, loading: np.ndarray) -> np.ndarray:
+    """In place, each R to the lower-triangular W with W^H W = (R + `loading` I)^-1."""
+    share(_whiten, len(covariance), covariance, loading.astype(np.float32))
+    return covariance
+
+
+@kernel
+def adaptive_weights(whitener: np.ndarray, s: np.ndarray, out: np.ndarray) -> None:
+    """w = R^-1 s / sqrt(s^H R^-1 s) into `out` (m, columns), from one block's W and `s` (m,)."""
+    m, columns = out.shape
+    gain, white = np.zeros(columns, np.float32), np.empty(columns, np.complex64)
+    out[:] = 0
+    for a in range(m):
+        white[:] = 0
+        for b in range(a + 1):
+            add_multiple(white, s[b], whitener[a, b])
+        for c in range(columns):
+            gain[c] += square(white[c])
+        for b in range(a + 1):
+            entry, w = whitener[a, b], out[b]
+            for c in range(columns):
+                w[c] += entry[c].conjugate() * white[c]
+    gain = np.float32(1) / np.sqrt(gain)
+    for a in range(m):
+        for c in range(columns):
+            out[a, c] *= gain[c]

@@ -33,7 +33,10 @@ class Frame:
     array_axis: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        self.range, self.range_rate = _axis("range", self.range), _axis("range_rate", self.range_rate)
+        self.range, self.range_rate = (
+            _axis("range", self.range),
+            _axis("range_rate", self.range_rate),
+        )
         self.rdm = _map(self.rdm, (len(self.range), len(self.range_rate)))
         sizes = dict.fromkeys(SCALARS, 1) | dict.fromkeys(VECTORS, 3)
         for name, size in (sizes | {"channel_positions": self.rdm.shape[2]}).items():
@@ -76,13 +79,26 @@ class Frame:
         axis, look = self.axis, self.look_azimuth
         if axis is None or look is None or self.channel_positions is None or not self.wavelength:
             return None
-        positions = self.channel_positions / self.wavelength
         down = self.look_elevation
         if down is None:
             down = self.elevation(self.range.mean(keepdims=True)).item()
-        aperture = np.ptp(positions) * len(positions) / max(len(positions) - 1, 1)
-        width = self.beamwidth or 1 / max(aperture, 1.0)
-        return Antenna(positions, float(axis @ direction(look, down)), width)
+        cosine = float(axis @ direction(look, down))
+        return Antenna(self.channel_positions / self.wavelength, cosine, self.beamwidth or np.inf)
+
+    def planes(self, dead: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """The map as (live channels, rows, columns) in complex64, and which (m,) are live.
+
+        A live channel's voltage is above `dead` times the strongest's. The scale is set near 1.
+        """
+        level = np.abs(self.rdm[:: len(self.rdm) // 32 + 1]).mean((0, 1), dtype=float)
+        level = level if level.all() else np.abs(self.rdm).mean((0, 1), dtype=float)
+        if not level.any():
+            raise ValueError("rdm is all zeros")
+        live, scale = level > dead * level.max(), 2.0 ** -np.frexp(level.max())[1].item()
+        planes = np.empty((live.sum(), *self.rdm.shape[:2]), np.complex64)
+        for plane, channel in zip(planes, np.flatnonzero(live), strict=True):
+            np.multiply(self.rdm[..., channel], scale, out=plane)
+        return planes, live
 
 
 def _numbers(name: str, value: Any) -> np.ndarray:

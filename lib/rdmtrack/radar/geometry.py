@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def wrap(value: np.ndarray | float, period: float = 2 * np.pi) -> np.ndarray:
+def wrap(value: np.ndarray | float, period: np.ndarray | float = 2 * np.pi) -> np.ndarray:
     """Fold into [-period / 2, period / 2)."""
     return (np.asarray(value) + period / 2) % period - period / 2
 

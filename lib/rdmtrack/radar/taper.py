@@ -1,8 +1,6 @@
-"""Tapers: the weights on samples and pulses that spread a point target over nearby cells.
+"""Tapers: the weights on samples and pulses that spread a point target over nearby cells."""
 
-A taper here has unit mean square, so it leaves the noise power of a cell as it was.
-"""
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,54 +8,83 @@ from scipy import fft, ndimage
 
 from rdmtrack.radar.geometry import wrap
 
-Tapers = tuple[np.ndarray, np.ndarray]  # along range, along Doppler
+FLAT = 0.1  # a taper that correlates neighbouring cells less than this does not show its middle
 
 
-def make_taper(window: Any, length: int) -> np.ndarray:
-    """A taper (length,) from any window of `scipy.signal.get_window`; "boxcar" is none."""
+@dataclass(frozen=True)
+class Taper:
+    """The taper of one axis, in the FFT's own order of samples."""
+
+    weights: np.ndarray  # (n,) of unit mean square, so a cell's noise power stays as it was
+    middle: float  # the sample at the middle of the dwell: n / 2, or 0 if the phase is centred
+
+    def correlation(self, lags: np.ndarray | int) -> np.ndarray:
+        """The noise's complex correlation between cells `lags` apart."""
+        return fft.fft(self.weights**2, norm="forward")[lags % len(self.weights)]
+
+    def response(self, cells: np.ndarray) -> np.ndarray:
+        """What unit-energy echoes at fractional `cells` (k,) leave along the axis (n, k)."""
+        n = len(self.weights)
+        time = self.middle + wrap(np.arange(n) - self.middle, n)
+        samples = np.exp(2j * np.pi / n * np.outer(time, cells))
+        return fft.fft(self.weights[:, None] * samples, axis=0, norm="forward")
+
+    def matched(self, shifts: np.ndarray, reach: int, loading: np.ndarray | float) -> np.ndarray:
+        """Filters (..., shifts, 2 reach + 1) for a target `shifts` of a cell from the middle tap.
+
+        A taper correlates the noise of neighbouring cells. Each filter is (R^-1 g)^H, for that
+        correlation R and the target's response g, so it undoes the taper as far as its taps can.
+        `loading` (..., taps) is other noise, of which each tap has its own. Unit noise comes out.
+        """
+        taps = np.arange(-reach, reach + 1)
+        noise = self.correlation(taps[:, None] - taps)
+        loaded = noise + np.eye(len(taps)) * np.atleast_1d(loading)[..., None]
+        g = self.response(shifts)[taps % len(self.weights)]
+        h = np.linalg.inv(loaded) @ g
+        return (h / np.sqrt((h.conj() * g).real.sum(-2, keepdims=True))).conj().mT
+
+    def after(self, taps: np.ndarray) -> "Taper":
+        """The taper that is left once a map has passed through one such filter."""
+        n = len(self.weights)
+        weights = self.weights * np.abs(fft.ifft(taps, max(n, len(taps)))[:n])
+        return Taper(weights / np.sqrt(np.mean(weights**2)), self.middle)
+
+    def cells_a_sample(self, length: int) -> float:
+        """How many of `length` neighbouring cells are worth one independent sample of power."""
+        lags = np.arange(1, min(length, 9))
+        return float(1 + 2 * np.sum((1 - lags / length) * np.abs(self.correlation(lags)) ** 2))
+
+
+Tapers = tuple[Taper, Taper]  # along range, along Doppler
+
+
+def make_taper(window: Any, length: int, centred: bool = False, filled: float = 1.0) -> Taper:
+    """Any window of `scipy.signal.get_window` ("boxcar" is none), over a share of the FFT."""
     from scipy.signal import get_window  # slow to import, and only simulation needs it
 
-    taper = get_window(window, length, fftbins=False)
-    return taper / np.sqrt(np.mean(taper**2))
+    n = round(length * filled)
+    weights, shift = np.pad(get_window(window, n, fftbins=False), (0, length - n)), n // 2 * centred
+    return Taper(np.roll(weights, -shift) / np.sqrt(np.mean(weights**2)), (n - 1) / 2 - shift)
 
 
-def measure_tapers(rdm: np.ndarray, lines: int = 128) -> Tapers:
-    """Both tapers of a map (range, range-rate, channel), from its own spectrum.
+def measure_tapers(planes: np.ndarray, samples: int = 2**17) -> Tapers:
+    """Both tapers of a map (m, rows, columns), from about `samples` of its own cells.
 
     Undoing one FFT leaves white noise times the taper. Each column is first scaled to the same
     power, so that a clutter ridge does not drown the rest.
     """
-    rows = rdm[:: max(1, len(rdm) // lines)]
-    level = np.sqrt(np.mean(np.abs(rows) ** 2, axis=(0, 2), keepdims=True))
+    step = planes.size // samples
+    rows = planes[:, :: max(1, min(step, planes.shape[1] // 64))]
+    level = np.sqrt(np.mean(np.abs(rows) ** 2, axis=(0, 1)))
     scale = np.divide(1, level, out=np.zeros_like(level), where=level > 0)
-    step = max(1, rdm.shape[1] // lines)
-    columns = (rdm[:, ::step] * scale[:, ::step]).swapaxes(0, 1)
-    return _line_taper(columns), _line_taper(rows * scale)
+    stride = max(1, min(step, len(scale) // 32))
+    return _line_taper((planes[..., ::stride] * scale[::stride]).mT), _line_taper(rows * scale)
 
 
-def _line_taper(lines: np.ndarray) -> np.ndarray:
-    power = np.mean(np.abs(fft.ifft(lines, axis=1)) ** 2, axis=(0, 2), dtype=float)
-    power = ndimage.uniform_filter1d(power, len(power) // 64 | 1, mode="wrap").clip(1e-30)
-    return np.sqrt(power / power.mean())
-
-
-def correlation(taper: np.ndarray, lags: np.ndarray) -> np.ndarray:
-    """The noise's complex correlation between cells `lags` apart."""
-    return fft.fft(taper**2, norm="forward")[lags % len(taper)]
-
-
-def point_samples(taper: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Untapered samples (length, n) of unit-energy echoes that land on fractional `cells` (n,).
-
-    Time runs through the taper's middle, wherever the FFT's phase origin put that.
-    """
-    n = len(taper)
-    neighbour = correlation(taper, np.array(1))
-    middle = -np.angle(neighbour) / (2 * np.pi) * n if abs(neighbour) > 0.1 else (n - 1) / 2
-    time = middle + wrap(np.arange(n) - middle, n)
-    return np.exp(2j * np.pi * np.outer(time, cells) / n) / np.sqrt(n)
-
-
-def point_response(taper: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """What those echoes leave along one axis of a map (length, n)."""
-    return fft.fft(taper[:, None] * point_samples(taper, cells), axis=0, norm="ortho")
+def _line_taper(lines: np.ndarray) -> Taper:
+    power = np.mean(np.abs(fft.ifft(lines)) ** 2, axis=(0, 1), dtype=float)
+    n = len(power)
+    power = ndimage.uniform_filter1d(power, n // 128 | 1, mode="wrap").clip(1e-30)
+    neighbour = fft.fft(power)[1] / power.sum()
+    middle = -np.angle(neighbour) / (2 * np.pi) * n if abs(neighbour) > FLAT else (n - 1) / 2
+    return Taper(np.sqrt(power / power.mean()), middle)

@@ -8,14 +8,13 @@ from scipy import fft, ndimage
 
 from rdmtrack.radar.antenna import Antenna
 from rdmtrack.radar.frame import Frame
-from rdmtrack.radar.geometry import direction, measure
-from rdmtrack.radar.taper import make_taper
+from rdmtrack.radar.geometry import direction, measure, wrap
+from rdmtrack.radar.kernels import THREADS
+from rdmtrack.radar.taper import Tapers, make_taper
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
 
 ALTITUDE, AIRSPEED = 3000.0, 100.0
 TERRAIN_DB, TERRAIN_CELLS = 3.0, 60.0  # log-normal reflectivity along range, and its smoothing
-DECORRELATED = 0.002  # share of the clutter's power that is independent between channels
-SPIKE_CELLS = 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,17 @@ class Radar:
     wavelength: float = 0.03  # m
     spacing: float = 0.15  # m between channels
     beamwidth: float = 0.1  # one-way 3 dB
+    # How other radars differ from the benchmark's:
+    centred: bool = False  # the FFTs' phase origin is the middle sample, not the first
+    filled: float = 1.0  # share of each FFT that holds samples; the rest is zero padding
+    squint: float = 0.0  # rad from broadside
+    ridge_width: float = 1.0  # over the benchmark's, as a slower or faster platform would make it
+    ridge_centre: float = 0.0  # m/s from the map's middle
+    decorrelated: float = 0.002  # share of the clutter's power that is independent between channels
+    spike_cells: int = 4  # side of a block of spiky clutter
+    spike_shape: float = 1.0  # of its Gamma distribution
+    drift_db: float = 0.0  # rise of the noise floor from the first row to the last
+    noise_correlation: float = 0.0  # between any two channels
 
     @property
     def rates(self) -> np.ndarray:
@@ -40,9 +50,22 @@ class Radar:
         return (np.arange(self.columns) - self.columns // 2) * self.rate_span / self.columns
 
     @property
+    def clutter_offsets(self) -> np.ndarray:
+        """Where each column's clutter (columns,) lies: still ground at v is at u = -v / airspeed."""
+        return -wrap(self.rates - self.ridge_centre, self.rate_span) / (AIRSPEED * self.ridge_width)
+
+    @property
+    def tapers(self) -> Tapers:
+        """Along range and along Doppler."""
+        first, second = (
+            make_taper(self.taper, n, self.centred, self.filled) for n in (self.rows, self.columns)
+        )
+        return first, second
+
+    @property
     def endo(self) -> np.ndarray:
         """The columns (columns,) whose clutter comes from within a beamwidth of the centre."""
-        return np.abs(self.rates) <= AIRSPEED * self.beamwidth
+        return np.abs(self.clutter_offsets) <= self.beamwidth
 
 
 def empty_frame(radar: Radar, platform: np.ndarray, aim: np.ndarray, time: float = 0.0) -> Frame:
@@ -69,47 +92,63 @@ def clutter_power(rng: np.random.Generator, radar: Radar) -> np.ndarray:
     rough = rng.standard_normal(radar.rows + 2 * margin)
     smooth = ndimage.gaussian_filter1d(rough, TERRAIN_CELLS)[margin:-margin]
     terrain_db = TERRAIN_DB * smooth * np.sqrt(2 * np.sqrt(np.pi) * TERRAIN_CELLS)
-    beam = Antenna(np.zeros(1), 0.0, radar.beamwidth).gain(-radar.rates / AIRSPEED) ** 2
+    beam = Antenna(np.zeros(1), 0.0, radar.beamwidth).gain(radar.clutter_offsets) ** 2
     power = np.outer(10 ** ((radar.clutter_db + terrain_db) / 10), beam)
     if radar.spiky:
-        rows, columns = (np.arange(n) // SPIKE_CELLS for n in power.shape)
-        power *= rng.exponential(size=(rows[-1] + 1, columns[-1] + 1))[np.ix_(rows, columns)]
+        rows, columns = (np.arange(n) // radar.spike_cells for n in power.shape)
+        power *= rng.gamma(
+            radar.spike_shape, 1 / radar.spike_shape, (rows[-1] + 1, columns[-1] + 1)
+        )[np.ix_(rows, columns)]
     return power.astype(np.float32)
 
 
 def clutter_covariance(power: np.ndarray, radar: Radar, antenna: Antenna) -> np.ndarray:
     """The true covariance (rows, columns, m, m) of clutter of this `power`, before the taper."""
-    s = antenna.steering(-radar.rates / AIRSPEED)
-    shape = s[:, :, None] * s[:, None].conj() + DECORRELATED * np.eye(radar.channels)
+    s = antenna.steering(radar.clutter_offsets)
+    shape = s[:, :, None] * s[:, None].conj() + radar.decorrelated * np.eye(radar.channels)
     return power[..., None, None] * shape
 
 
 def illuminate(
-    rng: np.random.Generator, radar: Radar, frame: Frame, targets: Targets, power: np.ndarray | None = None
+    rng: np.random.Generator,
+    radar: Radar,
+    frame: Frame,
+    targets: Targets,
+    power: np.ndarray | None = None,
 ) -> Frame:
     """Fill an `empty_frame` with equation 7: targets + clutter + noise, all through one taper."""
     antenna = frame.antenna
     assert antenna is not None
     power = clutter_power(rng, radar) if power is None else power
-    # Still ground at range-rate v lies at direction cosine -v / airspeed.
-    phases = antenna.steering(-radar.rates / AIRSPEED).T.astype(np.complex64)[:, None]
-    cells = phases * (np.sqrt(power) * complex_normal(rng, *power.shape))
-    cells += np.sqrt(1 + DECORRELATED * power) * complex_normal(rng, radar.channels, *power.shape)
-    tapers = make_taper(radar.taper, radar.rows), make_taper(radar.taper, radar.columns)
-    background = tapered(fft.ifft2(cells, norm="ortho", overwrite_x=True), tapers)
-    frame.rdm = np.moveaxis(background + echoes(targets, antenna, tapers), 0, -1)
+    noise = 10 ** (radar.drift_db / 10 * np.linspace(-0.5, 0.5, radar.rows, dtype=np.float32))
+    own = (1 - radar.noise_correlation) * noise[:, None] + radar.decorrelated * power
+    cells = complex_normal(rng, radar.channels, *power.shape)
+    cells *= np.sqrt(own)
+    clutter = np.sqrt(power) * complex_normal(rng, *power.shape)
+    phases = antenna.steering(radar.clutter_offsets).T.astype(np.complex64)
+    for channel, phase in zip(cells, phases, strict=True):
+        channel += phase * clutter
+    if radar.noise_correlation:
+        cells += np.sqrt(radar.noise_correlation * noise)[:, None] * complex_normal(rng, *own.shape)
+    tapers = radar.tapers
+    background = tapered(fft.ifft2(cells, norm="ortho", overwrite_x=True, workers=THREADS), tapers)
+    background += echoes(targets, antenna, tapers)
+    frame.rdm = np.moveaxis(background, 0, -1)
     return frame
 
 
 def simulate_map(
-    seed: int | np.random.Generator, radar: Radar | None = None, power: np.ndarray | None = None, **targets: Any
+    seed: int | np.random.Generator,
+    radar: Radar | None = None,
+    power: np.ndarray | None = None,
+    **targets: Any,
 ) -> tuple[Frame, Targets]:
-    """One benchmark map, 10 km out and broadside, and its truth.
+    """One benchmark map, 10 km out, and its truth.
 
     `power` fixes the `clutter_power`. Other keywords go to `random_targets`.
     """
     rng, radar = np.random.default_rng(seed), radar or Radar()
     platform = np.array([0, 0, ALTITUDE, AIRSPEED, 0, 0])
-    aim = platform[:3] + 10_000 * direction(0.0, np.arcsin(-ALTITUDE / 10_000))
+    aim = platform[:3] + 10_000 * direction(radar.squint, np.arcsin(-ALTITUDE / 10_000))
     truth = random_targets(rng, radar.rows, radar.endo, **targets)
     return illuminate(rng, radar, empty_frame(radar, platform, aim), truth, power), truth

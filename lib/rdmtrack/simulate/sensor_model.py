@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rdmtrack.radar.antenna import Antenna
-from rdmtrack.radar.covariance import apply_weights, to_blocks, window_covariance
+from rdmtrack.radar.covariance import BLOCK, window_covariance
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.taper import Tapers, measure_tapers
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
@@ -31,7 +31,9 @@ class SensorModel:
         white = tapered(complex_normal(rng, m, rows, columns), self.tapers)
         signal = echoes(truth, self.frame.antenna or Antenna.nominal(m), self.tapers)
         root = _eigen_map(self.clutter + np.diag(self.noise), np.sqrt)
-        ridge = apply_weights(root.mT, to_blocks(np.moveaxis(white[..., self.endo], 0, -1)))
+        ridge = np.pad(white[..., self.endo], ((0, 0), (0, -rows % BLOCK), (0, 0)))
+        ridge = ridge.reshape(m, len(root), BLOCK, -1).transpose(1, 3, 0, 2)
+        ridge = (root @ ridge).transpose(2, 0, 3, 1).reshape(m, len(root) * BLOCK, -1)
         level = np.sqrt(self.noise).astype(np.float32)[:, None, None]
         background = level * white
         background[..., self.endo] = ridge[:, :rows]
@@ -64,14 +66,17 @@ def fit_sensor_model(frame: Frame, window_blocks: int = 17) -> SensorModel:
     The window is `window_blocks` blocks of 8 rows long and a 64th of the ridge wide. Its
     covariance holds noise too, which is taken out so that equation 7 does not count it twice.
     """
-    rdm = frame.rdm.astype(np.complex128)
-    power = np.abs(rdm) ** 2
+    planes, live = frame.planes()
+    power = np.abs(frame.rdm).astype(float) ** 2
+    units = power.sum() / np.sum(np.abs(planes) ** 2, dtype=float)
     power = power[power.any(axis=(1, 2))]
-    if not power.size:
-        raise ValueError("rdm is all zeros")
     endo = find_ridge(power.mean(-1))
     exo = power[:, ~endo]
     noise = np.median(exo[exo.any(-1)], axis=0) / np.log(2)  # an exponential's median to its mean
-    total, _ = window_covariance(to_blocks(rdm), np.ones(window_blocks), endo.sum() // 64 | 1)
-    clutter = _eigen_map(total[:, endo] - np.diag(noise), np.positive)
-    return SensorModel(frame, noise, endo, clutter, measure_tapers(rdm))
+    lower, _ = window_covariance(
+        planes, planes.any(0), np.ones(window_blocks), endo.sum() // 64 | 1
+    )
+    total = np.zeros((len(lower), endo.sum(), len(live), len(live)), complex)
+    total[..., *np.ix_(live, live)] = np.moveaxis(lower[..., endo], -1, 1)
+    clutter = _eigen_map(units * total - np.diag(noise), np.positive)
+    return SensorModel(frame, noise, endo, clutter, measure_tapers(planes))

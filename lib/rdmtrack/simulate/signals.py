@@ -6,7 +6,8 @@ import numpy as np
 from scipy import fft
 
 from rdmtrack.radar.antenna import Antenna
-from rdmtrack.radar.taper import Tapers, point_response
+from rdmtrack.radar.kernels import THREADS
+from rdmtrack.radar.taper import Tapers
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,16 @@ def random_targets(
     count: int = 300,
     snr_db: float | np.ndarray = 26.0,
     spread: float = 0.05,
+    even: bool = False,
 ) -> Targets:
     """Swerling-1 targets off the cell grid, half of them in the columns marked by `endo`.
 
-    `snr_db` is their mean SNR a channel; they lie within `spread` of the beam's centre.
+    `snr_db` is their mean SNR a channel; they lie within `spread` of the beam's centre. With
+    `even`, every column is as likely as any other.
     """
-    chance = np.where(endo, 1 / max(endo.sum(), 1), 1 / max((~endo).sum(), 1))
+    chance = 1 / np.where(even, 1, np.where(endo, endo.sum(), (~endo).sum()))
     share = np.cumsum(chance) / chance.sum()
-    columns = np.searchsorted(share, (np.arange(count) + rng.random(count)) / max(count, 1))
+    columns = np.searchsorted(share, (rng.permutation(count) + rng.random(count)) / max(count, 1))
     cells = np.column_stack([rng.integers(rows, size=count), columns])
     return Targets(
         cells + rng.uniform(-0.5, 0.5, (count, 2)),
@@ -51,15 +54,15 @@ def random_targets(
 
 
 def tapered(samples: np.ndarray, tapers: Tapers) -> np.ndarray:
-    """Samples (m, fast time, slow time) through the tapers and the FFTs, to (m, rows, columns)."""
-    weights = np.outer(*(taper.astype(np.float32) for taper in tapers))
-    return fft.fft2(samples * weights, norm="ortho", overwrite_x=True)
+    """Samples (m, fast time, slow time) through the tapers and the FFTs, in place."""
+    samples *= np.outer(*(taper.weights.astype(np.float32) for taper in tapers))
+    return fft.fft2(samples, norm="ortho", overwrite_x=True, workers=THREADS)
 
 
 def echoes(targets: Targets, antenna: Antenna, tapers: Tapers) -> np.ndarray:
     """The targets' part (m, rows, columns) of a map with unit noise."""
     along_range, along_doppler = (
-        point_response(taper, cells).astype(np.complex64)
+        taper.response(cells).astype(np.complex64)
         for taper, cells in zip(tapers, targets.cells.T, strict=True)
     )
     voltage = targets.amplitude * antenna.gain(targets.offset)

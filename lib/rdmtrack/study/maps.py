@@ -11,6 +11,7 @@ from rdmtrack.radar.frame import Frame
 from rdmtrack.simulate.physical import Radar, simulate_map
 from rdmtrack.simulate.sensor_model import SensorModel, fit_sensor_model
 from rdmtrack.simulate.signals import Targets
+from rdmtrack.simulate.variety import random_map
 
 SPLITS = ("train", "tune", "test")
 STAND_INS = {"train": 8, "test": 4}  # for the paper's real maps
@@ -46,12 +47,16 @@ def draw_map(
 ) -> tuple[Frame, Targets, np.ndarray]:
     """A map, its truth and its endo-clutter columns. Keywords go to `random_targets`.
 
-    `source` is "gaussian" or "spiky" (the benchmark), "fitted" (the paper's protocol) or "varied".
+    `source` is "gaussian" or "spiky" (the benchmark), "fitted" (the paper's protocol), "varied"
+    (radars near the benchmark's) or "random" (any radar).
     """
     rng = stream(split, source, number)
     if source == "fitted":
         model = sensor_model(split, number % STAND_INS[split], radar)
         return *model.draw(rng, **targets), model.endo
+    if source == "random":
+        frame, truth, radar = random_map(rng, radar, **targets)
+        return frame, truth, radar.endo
     if source == "varied":
         radar = varied_radar(rng, radar)
     else:

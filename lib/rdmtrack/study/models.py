@@ -4,7 +4,7 @@ Training skips whatever is finished and resumes whatever is not.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,16 +15,25 @@ import torch
 from tqdm import tqdm
 
 from rdmtrack.detect.cvae import cvae_path, train_cvae
+from rdmtrack.detect.hybrid import train_hybrid
 from rdmtrack.detect.learned import UNetDetector, UNetRecipe
+from rdmtrack.detect.networks import Calibration, Progress
 from rdmtrack.detect.patches import Batch
+from rdmtrack.detect.peaks import Detector
+from rdmtrack.detect.stap import stap
 from rdmtrack.detect.training import train_unet
 from rdmtrack.detect.weights import SHIPPED
+from rdmtrack.evaluate.roc import Roc, peak_roc
 from rdmtrack.mixture.table import Table, fit_column, load_table
+from rdmtrack.radar.frame import Frame
 from rdmtrack.simulate.physical import Radar
-from rdmtrack.study.cache import Arrays, cached, joined
+from rdmtrack.simulate.signals import Targets
+from rdmtrack.study.cache import Arrays, joined
+from rdmtrack.study.hybrid_data import training_candidates
+from rdmtrack.study.maps import draw_map
 from rdmtrack.study.residuals import training_residuals
 from rdmtrack.study.run import Run
-from rdmtrack.study.unet_data import calibrate, training_round
+from rdmtrack.study.unet_data import training_round
 
 MAPS_A_JOB = 10
 
@@ -33,17 +42,56 @@ def _path(run: Run, name: str) -> Path:
     return (run.training / "weights" if run.trains else SHIPPED) / name
 
 
+def _bar(name: str) -> Progress:
+    return partial(tqdm, desc=name, leave=False, mininterval=2)
+
+
+def _in_jobs(run: Run, function: Callable, shared: tuple, maps: int, seed: int) -> Arrays:
+    """`function(*shared, first, count)` over a recipe's maps, on all cores."""
+    firsts = range(seed * maps, (seed + 1) * maps, MAPS_A_JOB)
+    return joined(run.each(function, [(*shared, first, MAPS_A_JOB) for first in firsts]))
+
+
+def calibrate(detector: Detector, maps: Iterable[tuple[Frame, Targets, np.ndarray]]) -> Calibration:
+    """The thresholds that give each false-alarm rate on these tuning maps."""
+    parts = []
+    for frame, truth, endo in maps:
+        peaks = detector(stap(frame), -np.inf)
+        parts.append(peak_roc(peaks.places, peaks.scores, truth.cells, endo, len(frame.rdm))["all"])
+    curve = Roc.pool(parts)
+    rates = np.geomspace(np.clip(10 / curve.cells, 1e-6, 1e-3), 1e-2, 5)  # enough alarms to count
+    return list(zip(rates.tolist(), curve.threshold(rates).tolist(), strict=True))
+
+
+def _tuning_maps(run: Run, **each: int) -> Iterator[tuple[Frame, Targets, np.ndarray]]:
+    for source, share in each.items():
+        for number in range(share * run.profile.calibration_maps):
+            yield draw_map(source, "tune", number, run.profile.radar)
+
+
 def unet_weights(run: Run, raw: bool = False) -> Path:
     """The profile's UNet; with `raw`, the same recipe and budget on the paper's raw input."""
-    recipe, radar = run.profile.unet, run.profile.radar
+    recipe = run.profile.unet
     name = "raw_unet" if raw and recipe.whitened else "unet"
     path = _path(run, f"{name}.safetensors")
     if run.trains and not path.exists():
         recipe = replace(recipe, whitened=recipe.whitened and not raw)
-        data, bar = partial(training_round, recipe, radar), partial(tqdm, desc=name, leave=False)
-        network, losses = train_unet(recipe, data, run.training / f"{name}.checkpoint", bar)
+        data = partial(training_round, recipe, run.profile.radar)
+        network, losses = train_unet(recipe, data, run.training / f"{name}.checkpoint", _bar(name))
         detector = UNetDetector(network, recipe, losses=losses)
-        detector.calibration = calibrate(detector, radar, run.profile.calibration_maps)
+        detector.calibration = calibrate(detector, _tuning_maps(run, gaussian=1, spiky=1))
+        detector.save(path)
+    return path
+
+
+def hybrid_weights(run: Run) -> Path:
+    """The hybrid detector's network."""
+    path, recipe = _path(run, "hybrid.safetensors"), run.profile.hybrid
+    if run.trains and not path.exists():
+        data = _in_jobs(run, training_candidates, (run.profile.radar,), recipe.maps, recipe.seed)
+        features, facts = (torch.from_numpy(data[key]) for key in ("features", "facts"))
+        detector = train_hybrid(recipe, features, facts, _bar("hybrid"))
+        detector.calibration = calibrate(detector, _tuning_maps(run, random=20))
         detector.save(path)
     return path
 
@@ -51,12 +99,11 @@ def unet_weights(run: Run, raw: bool = False) -> Path:
 def with_cvae(run: Run, weights: Path) -> Path:
     """`weights`, once the twin CVAEs of that frozen detector lie beside them."""
     if run.trains and not cvae_path(weights).exists():
-        recipe = run.profile.cvae
-        firsts = recipe.seed * recipe.maps + np.arange(0, recipe.maps, MAPS_A_JOB)
-        jobs = [(weights, run.profile.radar, int(first), MAPS_A_JOB) for first in firsts]
-        data = joined(cached(run.training, training_residuals, jobs))
+        recipe = run.profile.hybrid_cvae if weights.stem == "hybrid" else run.profile.cvae
+        shared = weights, run.profile.radar, recipe.sources
+        data = _in_jobs(run, training_residuals, shared, recipe.maps, recipe.seed)
         x, r, endo = (torch.from_numpy(data[key]) for key in ("x", "r", "endo"))
-        train_cvae(recipe, x, r, endo, partial(tqdm, desc="cvae", leave=False)).save(weights)
+        train_cvae(recipe, x, r, endo, _bar("cvae")).save(weights)
     return weights
 
 
@@ -74,7 +121,7 @@ def mixture_table(run: Run) -> Table:
     path, rows = _path(run, "mixtures.npz"), run.profile.rows_per_decade
     if run.trains and not path.exists():
         jobs = [(k + 1, rows) for k in range(run.profile.components)]
-        columns = [part["invariants"] for part in cached(run.training, table_column, jobs)]
+        columns = [part["invariants"] for part in run.each(table_column, jobs)]
         Table.of(_significance(rows), columns).save(path)
     return load_table(path)
 

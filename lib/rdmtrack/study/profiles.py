@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from rdmtrack.detect.cvae import CvaeRecipe
+from rdmtrack.detect.hybrid import HybridRecipe
 from rdmtrack.detect.learned import UNetRecipe
 from rdmtrack.simulate.physical import Radar
 from rdmtrack.simulate.scenario import scene_radar
@@ -16,6 +17,10 @@ class Profile:
     radar: Radar = Radar()
     unet: UNetRecipe = field(default_factory=UNetRecipe)
     cvae: CvaeRecipe = field(default_factory=CvaeRecipe)
+    hybrid: HybridRecipe = field(default_factory=HybridRecipe)
+    hybrid_cvae: CvaeRecipe = CvaeRecipe(
+        maps=2400, sources=("random",) * 4 + ("gaussian",), steps=12_000
+    )
     calibration_maps: int = 10  # of each clutter, to set the UNet's thresholds
     benchmark_maps: int = 20  # of each clutter
     protocol_maps: int = 12  # drawn from the four test fits
@@ -37,7 +42,9 @@ PROFILES = {
         radar=Radar(256, 128),
         unet=replace(STANDARD.unet, rounds=3, steps=24, patches=((32, 8),), learning_rate=3e-3),
         cvae=replace(STANDARD.cvae, maps=20, steps=200, batch=64),
-        calibration_maps=2,
+        hybrid=HybridRecipe(maps=60, steps=200, batch=128),
+        hybrid_cvae=replace(STANDARD.hybrid_cvae, maps=40, steps=200, batch=64),
+        calibration_maps=1,
         benchmark_maps=2,
         protocol_maps=2,
         error_maps=2,

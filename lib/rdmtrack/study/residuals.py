@@ -7,8 +7,8 @@ import numpy as np
 
 from rdmtrack.detect.cvae import TwinCvae
 from rdmtrack.detect.errors import conditions, learned_errors, residual_units
-from rdmtrack.detect.learned import UNetDetector
 from rdmtrack.detect.measurement import Sightings
+from rdmtrack.detect.pipeline import load_detector
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.roc import match
 from rdmtrack.radar.frame import Frame
@@ -24,32 +24,35 @@ FIRST_MAP = 1_000_000  # clear of the maps that train and test the detector
 
 def residuals(seen: Sightings, truth: Targets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The correct detections' indices (k,), their targets' (k,), and truth - estimate (k, 3)."""
-    columns = seen.peaks.image.shape[1]
-    found = match(seen.peaks.places, seen.peaks.scores, truth.cells, columns)
+    shape = seen.peaks.image.shape
+    found = match(seen.peaks.places, seen.peaks.scores, truth.cells, shape)
     targets = np.flatnonzero(found >= 0)
     r = np.c_[truth.cells, truth.offset][targets] - seen.estimates[found[targets]]
-    r[:, 1] = wrap(r[:, 1], columns)
+    r[:, :2] = wrap(r[:, :2], np.array(shape))
     return found[targets], targets, r
 
 
 def _sight(weights: Path, frame: Frame, false_alarm_rate: float) -> Sightings:
-    detector, field = UNetDetector.load(weights), stap(frame)
+    detector, field = load_detector(weights), stap(frame)
     return Sightings.of(field, detector(field, detector.threshold(false_alarm_rate)))
 
 
-def training_residuals(weights: Path, radar: Radar, first: int, count: int) -> Arrays:
-    """From `count` training maps: the CVAE's inputs, residuals in its units, and twins.
+def training_residuals(
+    weights: Path, radar: Radar, sources: tuple[str, ...], first: int, count: int
+) -> Arrays:
+    """From `count` training maps of each of `sources` in turn: inputs, residuals and twins.
 
     Maps are a quarter of the benchmark's length, and every other one is as coarse in Doppler
     as the tracking scenes.
     """
     parts = []
     for number in range(first, first + count):
-        source = ("gaussian", "gaussian", "spiky", "gaussian", "gaussian", "varied")[number % 6]
+        source, targets = sources[number % len(sources)], {"spread": SPREAD}
         columns = min(radar.columns, 256) if number % 2 else radar.columns
         small = replace(radar, rows=max(radar.rows // 4, 256), columns=columns)
-        targets = {"count": small.rows * columns // 3500 + 10, "spread": SPREAD}
-        targets["snr_db"] = 40.0 if number % 25 == 0 else 26.0
+        if source != "random":
+            targets["count"] = small.rows * columns // 3500 + 10
+            targets["snr_db"] = 40.0 if number % 25 == 0 else 26.0
         frame, truth, _ = draw_map(source, "train", FIRST_MAP + number, small, **targets)
         seen = _sight(weights, frame, 3e-5)
         correct, _, r = residuals(seen, truth)

@@ -1,13 +1,9 @@
-"""The UNet's training batches, and the tuning maps that set its thresholds."""
+"""The UNet's training batches."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from rdmtrack.detect.learned import RAW_CHANNELS, UNetDetector, UNetRecipe
+from rdmtrack.detect.learned import RAW_CHANNELS, UNetRecipe
 from rdmtrack.detect.patches import Batch, batches, label_map
-from rdmtrack.detect.stap import stap
-from rdmtrack.evaluate.roc import Roc, peak_roc
 from rdmtrack.simulate.physical import Radar
 from rdmtrack.study.maps import draw_map, stream
 
@@ -27,15 +23,3 @@ def training_round(recipe: UNetRecipe, radar: Radar, turn: int) -> Iterator[Batc
         if recipe.whitened or frame.rdm.shape[2] == RAW_CHANNELS:
             maps.append(label_map(frame, truth.cells, recipe))
     return batches(rng, maps, recipe)
-
-
-def calibrate(detector: UNetDetector, radar: Radar, maps: int) -> list[tuple[float, float]]:
-    """(False-alarm rate, threshold) pairs, from `maps` tuning maps of each clutter."""
-    parts = []
-    for source in ("gaussian", "spiky"):
-        for number in range(maps):
-            frame, truth, endo = draw_map(source, "tune", number, radar)
-            peaks = detector(stap(frame), -np.inf)
-            parts.append(peak_roc(peaks.places, peaks.scores, truth.cells, endo, radar.rows)["all"])
-    rates = np.geomspace(1e-6, 1e-2, 5)
-    return list(zip(rates.tolist(), Roc.pool(parts).threshold(rates).tolist(), strict=True))

@@ -26,7 +26,9 @@ def clusters(claimed: sparse.csc_array) -> np.ndarray:
 def _pack(scores: np.ndarray, claimed: sparse.csc_array, whole: bool) -> np.ndarray:
     limits = LinearConstraint(claimed, ub=1)
     options = {"mip_rel_gap": 0, "presolve": whole}
-    return milp(-scores, constraints=limits, bounds=Bounds(0, 1), integrality=whole, options=options).x
+    return milp(
+        -scores, constraints=limits, bounds=Bounds(0, 1), integrality=whole, options=options
+    ).x
 
 
 def best_hypothesis(scores: np.ndarray, trees: np.ndarray, history: np.ndarray) -> np.ndarray:

@@ -61,7 +61,11 @@ class Mht:
         shown = chosen[(self.best["id"] >= 0) & (self.best["there"] > 0.5)]
         report = self.leaves["id"][shown], self.states[shown]
         self.unexplained += len(scan.z) - np.sum(self.best["history"] >= self.detections)
-        self.time, self.scans, self.detections = scan.time, self.scans + 1, self.detections + len(scan.z)
+        self.time, self.scans, self.detections = (
+            scan.time,
+            self.scans + 1,
+            self.detections + len(scan.z),
+        )
         self._prune(chosen)
         return report
 
@@ -83,7 +87,9 @@ class Mht:
             there = miss["there"] * np.exp(-dt / s.lifetime)
             active = np.r_[np.flatnonzero((seen > 0.1) | (there < s.gone)), parent]
             looked = np.isin(miss["tree"], miss["tree"][active])
-            miss["history"][looked] = np.c_[miss["history"][looked, 1:], np.full(looked.sum(), MISS)]
+            miss["history"][looked] = np.c_[
+                miss["history"][looked, 1:], np.full(looked.sum(), MISS)
+            ]
 
             hit = miss[parent]
             hit["score"] += np.log(there[parent].clip(1e-300) * scan.volume / false) + density

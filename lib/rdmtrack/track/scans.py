@@ -67,7 +67,9 @@ def _coverage(scans: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 def split_scans(detections: pd.DataFrame, scans: pd.DataFrame) -> Iterator[Scan]:
     """Each scan in time order. Where one states no extent, the widest seen so far stands in."""
     elevation = "elevation" in detections and detections["elevation"].notna().any()
-    detections = checked(detections, "detections", ["elevation", "sigma_elevation"] * int(elevation))
+    detections = checked(
+        detections, "detections", ["elevation", "sigma_elevation"] * int(elevation)
+    )
     detections = detections.sort_values(["time", "range", "range_rate", "azimuth"])
     scans = checked(scans, "scans").sort_values("time", kind="stable")
     edges = np.searchsorted(_check(detections, scans), np.arange(len(scans) + 1))

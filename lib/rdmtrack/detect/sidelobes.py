@@ -1,0 +1,63 @@
+"""How much of a peak could be a sidelobe of a stronger one."""
+
+import numpy as np
+from scipy import ndimage
+
+from rdmtrack.detect.views import Views
+from rdmtrack.radar.kernels import kernel, share, square
+from rdmtrack.radar.taper import Taper
+
+SOURCE = 25.0  # power over interference from which a peak's sidelobes are counted
+MARGIN = 1.5  # a source between two views is stronger than either shows
+
+
+def envelope(taper: Taper, filters: np.ndarray) -> np.ndarray:
+    """The most power (2, n) that a unit target leaves at each lag: in the map, and once filtered."""
+    g = taper.response(np.linspace(-0.6, 0.6, 7))
+    filtered = [ndimage.correlate1d(g, taps.conj(), axis=0, mode="wrap") for taps in filters]
+    return np.array([np.abs(g).max(1), np.abs(filtered).max((0, 2))]) ** 2
+
+
+@kernel
+def _strongest(
+    first: int,
+    last: int,
+    cells: np.ndarray,
+    sources: np.ndarray,
+    x: np.ndarray,
+    w: np.ndarray,
+    along_range: np.ndarray,
+    along_doppler: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for i in range(first, last):
+        for j in sources:
+            down, across = cells[i, 0] - cells[j, 0], cells[i, 1] - cells[j, 1]
+            if (
+                i != j
+                and min(
+                    abs(down) % (along_range.shape[1] - 16),
+                    abs(across) % (along_doppler.shape[1] - 16),
+                )
+                <= 16
+            ):
+                for view in range(len(w)):
+                    beam = np.complex64(0)
+                    for a in range(x.shape[1]):
+                        beam += w[view, i, a].conjugate() * x[j, a]
+                    spread = along_range[min(view, 1), down] * along_doppler[min(view, 1), across]
+                    out[view, i] = max(out[view, i], spread * square(beam))
+
+
+def sidelobe_power(
+    views: Views, cells: np.ndarray, power: np.ndarray, x: np.ndarray, w: np.ndarray
+) -> np.ndarray:
+    """The most (views, n) that any other peak could put through each peak's weights (views, n, m).
+
+    Peaks are at `cells` (n, 2), with `power` (n,) and samples `x` (n, m). Sidelobes lie along the
+    row and the column of their source, so a source far off on both axes is passed over.
+    """
+    out = np.zeros(w.shape[:2], np.float32)
+    envelopes = map(envelope, views.fields[0].tapers, views.filters)
+    share(_strongest, len(cells), cells, np.flatnonzero(power > SOURCE), x, w, *envelopes, out)
+    return MARGIN * out
