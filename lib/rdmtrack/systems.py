@@ -13,7 +13,8 @@ from rdmtrack.evaluate.tracks import score
 from rdmtrack.radar.tables import AXES, scan_row
 from rdmtrack.simulate.physical import Radar
 from rdmtrack.simulate.scenario import SCENARIOS, Scenario, make_scenario
-from rdmtrack.study.cache import Arrays, in_parallel
+from rdmtrack.study.cache import Arrays
+from rdmtrack.study.parallel import in_parallel
 from rdmtrack.study.maps import stream
 from rdmtrack.study.models import unet_weights, with_cvae
 from rdmtrack.study.residuals import residuals

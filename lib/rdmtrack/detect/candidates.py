@@ -26,7 +26,7 @@ class Candidates:
     cells: np.ndarray  # (n, 2)
     weights: np.ndarray  # (n, m) the adaptive weights of each one's best view and angle
     whitener: np.ndarray  # (n, m, m) of that view
-    power: np.ndarray  # (n,) over interference, less what stronger peaks' sidelobes could explain
+    power: np.ndarray  # (n,) over interference, less what sidelobes and the search could explain
     features: np.ndarray  # (n, FEATURES) powers only, so they mean the same on any radar
 
 
@@ -60,7 +60,7 @@ def _patch(field: Stap, cells: np.ndarray, weights: np.ndarray, half: int) -> np
 def _patch_features(
     views: Views, cells: np.ndarray, w: np.ndarray, corner: np.ndarray
 ) -> np.ndarray:
-    """Log-power patches, mirrored so that the best filtered view (`corner`, 0 to 3) is the first."""
+    """Log-power patches, mirrored so that the best filtered view (`corner`, 0 to 3) is first."""
     n, side = len(cells), 4 * FINE + 2
     fine = np.empty((n, 2, side, side), np.float32)
     for k, (i, j) in enumerate(np.ndindex(2, 2), start=1):
@@ -92,7 +92,8 @@ def _scene_features(views: Views, cells: np.ndarray) -> list[np.ndarray]:
 def screen(field: Stap, level: float = LEVEL) -> Candidates:
     """The local maxima of the strongest beam in any view, above `level` (more for more beams)."""
     views, antenna, m = make_views(field), field.antenna, len(field.planes)
-    cells = find_peaks(views.best, level + np.log(len(antenna.fan(BEAM_DENSITY)) / 3))
+    search = float(np.log(len(antenna.fan(BEAM_DENSITY)) / 3))  # what trying more beams costs
+    cells = find_peaks(views.best, level + search)
     each, fan = np.arange(len(cells)), antenna.fan(5)
 
     # Arrays below are (view, candidate, ...). Every view is steered where the best one peaks.
@@ -114,7 +115,7 @@ def screen(field: Stap, level: float = LEVEL) -> Candidates:
     w, cancelled = (np.einsum("vnab,vna->vnb", whitener.conj(), y) for y in (s, z))
     w = np.ascontiguousarray(w * np.sqrt(scale / gain)[..., None], np.complex64)
     leak = sidelobe_power(views, cells, power[best, each], x[best, each], w)
-    clear = (np.sqrt(power) - np.sqrt(leak)).clip(0) ** 2
+    clear = ((np.sqrt(power) - np.sqrt(leak)).clip(0) ** 2 - search).clip(0)
 
     logs = np.log(
         [

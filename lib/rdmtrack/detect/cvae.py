@@ -87,7 +87,7 @@ class TwinCvae(nn.Module):
         self.standardise = Standardise(inputs)
 
     @torch.inference_mode()
-    def sample(self, x: Tensor, endo: Tensor, count: int = 64) -> Tensor:
+    def sample(self, x: Tensor, endo: Tensor, count: int = 128) -> Tensor:
         """Residuals (count, n, 3), each from its own twin."""
         x, r = self.standardise(x), torch.empty(count, len(x), RESIDUALS)
         for twin, rows in ((self.exo, ~endo), (self.endo, endo)):

@@ -36,8 +36,12 @@ def residual_units(seen: Sightings) -> np.ndarray:
 def learned_errors(seen: Sightings, twins: TwinCvae) -> np.ndarray:
     """Covariances (n, 3, 3) in the map's units, from samples of equation 6.
 
-    They are moments about the detector's estimate, not about the samples' mean. Moving the
-    estimate to that mean would draw it toward the beam's centre.
+    They are about the detector's estimate, not about the samples' mean: moving the estimate to that
+    mean would draw it toward the beam's centre. Each sigma is set so that 1.96 of it holds 95% of
+    the samples, since a rare wild sample, such as an aliased angle, would inflate a variance.
     """
-    r = twins.sample(*conditions(seen)).numpy() * residual_units(seen)
+    r = twins.sample(*conditions(seen)).numpy().astype(float)
+    sigma = np.quantile(np.abs(r), 0.95, axis=0, method="hazen") / 1.96
+    r = np.clip(r / sigma, -3, 3)
+    r *= sigma * residual_units(seen) / np.sqrt(np.mean(r**2, axis=0))
     return np.einsum("sni,snj->nij", r, r) / len(r)

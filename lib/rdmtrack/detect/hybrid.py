@@ -30,9 +30,9 @@ class HybridRecipe:
     """How the network is built and trained. The defaults made the shipped weights."""
 
     widths: tuple[int, ...] = (128, 96, 32)
-    maps: int = 4000  # of randomised radars
-    steps: int = 30_000
-    batch: int = 512
+    maps: int = 5000  # of randomised radars
+    steps: int = 20_000
+    batch: int = 1024
     learning_rate: float = 2e-3
     seed: int = 0
 
@@ -57,7 +57,7 @@ class HybridDetector(nn.Module):
         """Candidates' features (n, FEATURES) and power (n,) to scores (n,) and the last layer."""
         hidden = self.body(self.standardise(features))
         correction = self.head(hidden)[:, 0]
-        return 4 * (power.sqrt() - 4) + 6 - functional.softplus(6 - correction), hidden
+        return 8 * (power.sqrt() - 4) + 6 - functional.softplus(6 - correction), hidden
 
     def threshold(self, false_alarm_rate: float) -> float:
         """The score that gave this rate a cell on tuning maps."""

@@ -15,6 +15,7 @@ from rdmtrack.detect.peaks import Detector
 from rdmtrack.detect.stap import Stap, stap
 from rdmtrack.radar.covariance import BLOCK
 from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.kernels import one_blas_thread
 
 DETECTORS = ("hybrid", "unet", "cfar")
 BAND_SAMPLES = 2**23  # worked on at once, which bounds the memory beyond the map's own
@@ -35,15 +36,16 @@ class Pipeline:
 
     def __call__(self, frame: Frame) -> pd.DataFrame:
         tables = []
-        for band, own in bands(frame):
-            seen = self.sight(stap(band))
-            table = to_table(seen, self.errors(seen))
-            tables.append(table[own[seen.peaks.cells[:, 0]]])
+        with one_blas_thread():
+            for band, own in bands(frame):
+                seen = self.sight(stap(band))
+                table = to_table(seen, self.errors(seen))
+                tables.append(table[own[seen.peaks.cells[:, 0]]])
         return pd.concat(tables, ignore_index=True)
 
 
 def bands(frame: Frame) -> Iterator[tuple[Frame, np.ndarray]]:
-    """A large map in overlapping stretches of range, each with the rows (rows,) that it answers for."""
+    """A large map in overlapping stretches of range, each with a mask of its own rows."""
     rows = len(frame.range)
     count = max(min(-(-frame.rdm.size // BAND_SAMPLES), rows // 512), 1)
     if count == 1:

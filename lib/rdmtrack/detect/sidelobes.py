@@ -8,11 +8,12 @@ from rdmtrack.radar.kernels import kernel, share, square
 from rdmtrack.radar.taper import Taper
 
 SOURCE = 25.0  # power over interference from which a peak's sidelobes are counted
+NEAR = 16  # cells from the row or column of a source, within which its sidelobes can matter
 MARGIN = 1.5  # a source between two views is stronger than either shows
 
 
 def envelope(taper: Taper, filters: np.ndarray) -> np.ndarray:
-    """The most power (2, n) that a unit target leaves at each lag: in the map, and once filtered."""
+    """The most power (2, n) that a unit target leaves at each lag, before and after filtering."""
     g = taper.response(np.linspace(-0.6, 0.6, 7))
     filtered = [ndimage.correlate1d(g, taps.conj(), axis=0, mode="wrap") for taps in filters]
     return np.array([np.abs(g).max(1), np.abs(filtered).max((0, 2))]) ** 2
@@ -30,17 +31,12 @@ def _strongest(
     along_doppler: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    rows, columns = along_range.shape[1], along_doppler.shape[1]
     for i in range(first, last):
         for j in sources:
             down, across = cells[i, 0] - cells[j, 0], cells[i, 1] - cells[j, 1]
-            if (
-                i != j
-                and min(
-                    abs(down) % (along_range.shape[1] - 16),
-                    abs(across) % (along_doppler.shape[1] - 16),
-                )
-                <= 16
-            ):
+            down, across = (down + NEAR) % rows - NEAR, (across + NEAR) % columns - NEAR
+            if i != j and min(down, across) <= NEAR:
                 for view in range(len(w)):
                     beam = np.complex64(0)
                     for a in range(x.shape[1]):

@@ -16,7 +16,7 @@ def match(
 ) -> np.ndarray:
     """For each true target (k, 2), the index (k,) of the peak (n, 2) that finds it, or -1.
 
-    Peaks choose in order of score, each its nearest free target. Both axes of a map of this `shape` wrap.
+    Peaks choose in order of score, each its nearest free target. Both axes wrap at `shape`.
     """
     box = np.array(shape, float)
     peak_tree, truth_tree = (KDTree(x % box % box, boxsize=box) for x in (places, truth))

@@ -86,8 +86,9 @@ class Table:
 
     def divergences(self, c: float) -> np.ndarray:
         """The KL (n,) that 1 to n components reach at this bias significance."""
-        grid, logs = np.log(self.significance), np.log(self.kl.clip(1e-12))
-        return np.exp([np.interp(np.log(c), grid, column) for column in logs])
+        row = np.interp(np.log(c), np.log(self.significance), np.arange(len(self.significance)))
+        below, above = self.kl[:, [int(row), int(np.ceil(row))]].clip(1e-12).T
+        return below * (above / below) ** (row % 1)
 
     def save(self, path: Path) -> None:
         """Write as `.npz`."""

@@ -2,14 +2,27 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numba
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 THREADS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
 kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """BLAS's idle threads spin, and would take a core from the loops here."""
+    return _pools().limit(limits=1, user_api="blas")
 
 
 def share(loop: Callable[..., None], count: int, *arguments: Any) -> None:

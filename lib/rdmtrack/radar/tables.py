@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,9 @@ PLATFORM = [f"platform_{name}" for name in STATE]
 BEAM = ["look_azimuth", "look_elevation", "beamwidth"]
 EXTENT = ["range_min", "range_max", "range_rate_min", "range_rate_max"]
 CORRELATIONS = {f"corr_{AXES[i]}_{AXES[j]}": (i, j) for i, j in combinations(range(3), 2)}
+COVARIANCES = {
+    f"cov_{STATE[i]}_{STATE[j]}": (i, j) for i, j in combinations_with_replacement((0, 1, 3, 4), 2)
+}
 REQUIRED = {
     "detections": ["time", *AXES, *(f"sigma_{axis}" for axis in AXES)],
     "scans": ["time", *PLATFORM],
@@ -25,12 +28,13 @@ REQUIRED = {
     "truth": ["time", "target", "east", "north"],
 }
 NUMERIC = {"score", "elevation", "sigma_elevation", *STATE, *BEAM, *EXTENT, *CORRELATIONS}
+NUMERIC |= {*COVARIANCES}
 NUMERIC |= {*REQUIRED["detections"], *PLATFORM}
 MAX_BYTES = 2**31
 SAME_TIME = 1e-4  # s; times closer than this are one scan, however each file rounded them
 
 
-def detection_table(time: float | None, z: np.ndarray, covariance: np.ndarray) -> pd.DataFrame:
+def detection_table(time: np.ndarray | float | None, z: np.ndarray, covariance: np.ndarray) -> pd.DataFrame:
     """Rows of detections.csv from measurements (n, 3) and their covariances (n, 3, 3)."""
     sigma = np.sqrt(np.einsum("nii->ni", covariance))
     rho = [covariance[:, i, j] / sigma[:, i] / sigma[:, j] for i, j in CORRELATIONS.values()]

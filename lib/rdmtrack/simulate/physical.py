@@ -11,9 +11,9 @@ from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.geometry import direction, measure, wrap
 from rdmtrack.radar.kernels import THREADS
 from rdmtrack.radar.taper import Tapers, make_taper
+from rdmtrack.simulate.motion import AIRSPEED, ALTITUDE
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
 
-ALTITUDE, AIRSPEED = 3000.0, 100.0
 TERRAIN_DB, TERRAIN_CELLS = 3.0, 60.0  # log-normal reflectivity along range, and its smoothing
 
 
@@ -51,7 +51,7 @@ class Radar:
 
     @property
     def clutter_offsets(self) -> np.ndarray:
-        """Where each column's clutter (columns,) lies: still ground at v is at u = -v / airspeed."""
+        """Where each column's clutter (columns,) lies: ground at v is at u = -v / airspeed."""
         return -wrap(self.rates - self.ridge_centre, self.rate_span) / (AIRSPEED * self.ridge_width)
 
     @property

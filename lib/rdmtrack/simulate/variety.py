@@ -11,7 +11,7 @@ from rdmtrack.simulate.physical import Radar, simulate_map
 from rdmtrack.simulate.signals import Targets, complex_normal
 
 CELLS_A_TARGET = 3000
-MOST_SAMPLES = 2**20  # of one map
+MOST_SAMPLES = 2**21  # of one map
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -69,7 +69,7 @@ def random_radar(rng: np.random.Generator, largest: Radar) -> Radar:
 
 
 def random_map(
-    rng: np.random.Generator, largest: Radar, **targets: Any
+    rng: np.random.Generator, largest: Radar, calibrated: bool = False, **targets: Any
 ) -> tuple[Frame, Targets, Radar]:
     """A map of a `random_radar`, flawed now and then as real ones are.
 
@@ -87,8 +87,8 @@ def random_map(
         corner = rng.integers((radar.rows, radar.columns))
         size = rng.integers(1, (radar.rows // 3, radar.columns // 3))
         frame.rdm[*map(slice, corner, corner + size)] = 0
-    if rng.random() < 0.2:  # no geometry, and channels that are not calibrated
-        errors = _pick(rng, 0, 0.1, 0.4) * complex_normal(rng, radar.channels)
+    if rng.random() < 0.2:  # no geometry, and perhaps channels that are not calibrated
+        errors = _pick(rng, 0, 0.1, 0.4) * (not calibrated) * complex_normal(rng, radar.channels)
         assert frame.antenna is not None
         period, look = radar.wavelength / radar.spacing, frame.antenna.look
         frame = Frame(

@@ -1,4 +1,4 @@
-"""Run jobs on all cores and keep each result, so that later notebooks and resumed runs reuse it.
+"""Keep each job's result, so that later notebooks and resumed runs reuse it.
 
 A result is keyed by its function, its arguments, and the bytes of the code and of any weights.
 """
@@ -9,14 +9,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
-from tqdm import tqdm
 
 from rdmtrack.radar.files import whole
+from rdmtrack.study.parallel import progress, results
 
 Arrays = dict[str, np.ndarray]
 UNCACHED = {"plots", "track", "cli.py", "reproduce.py"}  # code that no kept result depends on
-MAX_WORKERS = 4  # each holds about 1 GB
 
 
 @cache
@@ -38,24 +36,15 @@ def _key(function: Callable, arguments: tuple) -> str:
     return f"{function.__name__}-{digest.hexdigest()[:20]}.npz"
 
 
-def _compute(path: Path, function: Callable[..., Arrays], arguments: tuple) -> None:
-    result = function(*arguments)
-    with whole(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **result)
-
-
-def in_parallel(function: Callable, jobs: Sequence[tuple], name: str) -> list:
-    """`function(*job)` for each job, in order, with a progress bar."""
-    workers = Parallel(min(cpu_count(), MAX_WORKERS), return_as="generator", batch_size=1)
-    results = workers(delayed(function)(*job) for job in jobs)
-    return list(tqdm(results, name, len(jobs), leave=False, delay=2, mininterval=2))
-
-
 def cached(folder: Path, function: Callable[..., Arrays], jobs: Sequence[tuple]) -> list[Arrays]:
     """`function(*job)` for each job, computing only those that `folder` does not hold."""
     paths = [folder / _key(function, job) for job in jobs]
-    missing = [(p, function, job) for p, job in zip(paths, jobs, strict=True) if not p.exists()]
-    in_parallel(_compute, missing, function.__name__.replace("_", " "))
+    missing = {path: job for path, job in zip(paths, jobs, strict=True) if not path.exists()}
+    name = function.__name__.replace("_", " ")
+    computed = progress(results(function, [*missing.values()]), name, len(missing))
+    for result, path in zip(computed, missing, strict=True):
+        with whole(path) as partial, partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, **result)
     return [dict(np.load(path, allow_pickle=False)) for path in paths]
 
 

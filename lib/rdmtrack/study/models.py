@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from rdmtrack.detect.cvae import cvae_path, train_cvae
 from rdmtrack.detect.hybrid import train_hybrid
@@ -31,6 +30,7 @@ from rdmtrack.simulate.signals import Targets
 from rdmtrack.study.cache import Arrays, joined
 from rdmtrack.study.hybrid_data import training_candidates
 from rdmtrack.study.maps import draw_map
+from rdmtrack.study.parallel import progress
 from rdmtrack.study.residuals import training_residuals
 from rdmtrack.study.run import Run
 from rdmtrack.study.unet_data import training_round
@@ -43,7 +43,7 @@ def _path(run: Run, name: str) -> Path:
 
 
 def _bar(name: str) -> Progress:
-    return partial(tqdm, desc=name, leave=False, mininterval=2)
+    return partial(progress, name=name)
 
 
 def _in_jobs(run: Run, function: Callable, shared: tuple, maps: int, seed: int) -> Arrays:

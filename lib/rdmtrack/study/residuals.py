@@ -50,7 +50,9 @@ def training_residuals(
         source, targets = sources[number % len(sources)], {"spread": SPREAD}
         columns = min(radar.columns, 256) if number % 2 else radar.columns
         small = replace(radar, rows=max(radar.rows // 4, 256), columns=columns)
-        if source != "random":
+        if source == "random":
+            targets["calibrated"] = True
+        else:
             targets["count"] = small.rows * columns // 3500 + 10
             targets["snr_db"] = 40.0 if number % 25 == 0 else 26.0
         frame, truth, _ = draw_map(source, "train", FIRST_MAP + number, small, **targets)

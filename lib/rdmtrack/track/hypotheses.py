@@ -19,8 +19,10 @@ def claims(trees: np.ndarray, history: np.ndarray) -> sparse.csc_array:
 
 def clusters(claimed: sparse.csc_array) -> np.ndarray:
     """A label (n,) for each leaf. Leaves of different clusters cannot conflict."""
-    graph = sparse.block_array([[None, claimed.T], [claimed, None]])
-    return connected_components(graph, directed=False)[1][: claimed.shape[1]]
+    rows, n = claimed.shape
+    starts = np.pad(claimed.indptr, (0, rows), mode="edge")
+    graph = sparse.csr_array((claimed.data, claimed.indices + n, starts), shape=(n + rows, n + rows))
+    return connected_components(graph, directed=False)[1][:n]
 
 
 def _pack(scores: np.ndarray, claimed: sparse.csc_array, whole: bool) -> np.ndarray:
@@ -34,18 +36,22 @@ def _pack(scores: np.ndarray, claimed: sparse.csc_array, whole: bool) -> np.ndar
 def best_hypothesis(scores: np.ndarray, trees: np.ndarray, history: np.ndarray) -> np.ndarray:
     """The indices of the chosen leaves, at most one of each tree.
 
-    The linear relaxation nearly always has a whole-number answer, which is then the best. Only
-    the clusters where it does not are solved again as integer programs.
+    Where each tree's best leaf conflicts with no other's, that is the answer. The other clusters
+    go to the linear relaxation, which nearly always has a whole-number answer, and so the best.
+    Only those where it does not are solved again as integer programs.
     """
     useful = np.flatnonzero(scores > 0)
-    if not len(useful):
-        return useful
-    scores, claimed = scores[useful], claims(trees[useful], history[useful])
-    taken = _pack(scores, claimed, whole=False)
-    split = np.abs(taken - taken.round()) > 1e-6
-    if split.any():
+    useful = useful[np.lexsort((-scores[useful], trees[useful]))]
+    scores, trees, history = scores[useful], trees[useful], history[useful]
+    taken = (np.diff(trees, prepend=-1) > 0).astype(float)
+    wanted = np.sort(history[taken > 0], axis=None)
+    disputed = wanted[1:][(wanted[1:] == wanted[:-1]) & (wanted[1:] >= 0)]
+    if len(disputed):
+        claimed = claims(trees, history)
         labels = clusters(claimed)
-        for label in np.unique(labels[split]):
+        hard = np.flatnonzero(np.isin(labels, labels[np.isin(history, disputed).any(1)]))
+        taken[hard] = _pack(scores[hard], claimed[:, hard], whole=False)
+        for label in np.unique(labels[np.abs(taken - taken.round()) > 1e-6]):
             members = np.flatnonzero(labels == label)
             taken[members] = _pack(scores[members], claimed[:, members], whole=True)
     return useful[taken > 0.5]

@@ -5,146 +5,185 @@ and a score, the log-odds of that story against all of them being false alarms. 
 carries the chance that its target is still there, which sums over every time it may have left.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from rdmtrack.radar.tables import STATE
-from rdmtrack.track.ekf import Ekf
+from rdmtrack.track.beliefs import Beliefs, joined, merged
 from rdmtrack.track.hypotheses import best_hypothesis
-from rdmtrack.track.scans import Scan, split_scans
+from rdmtrack.track.model import Model, Outlook, after_miss
+from rdmtrack.track.motion import STEADY, StopAndGo
+from rdmtrack.track.scans import Scan
+from rdmtrack.track.sensor import Estimates, Sensor
 
 MISS, UNBORN = -1, -2  # in a leaf's history
+OPENING_SCANS = 24  # in which targets that were there all along are still turning up
+LEAF = [
+    ("tree", int),
+    ("id", int),  # of the track; -1 until it is confirmed
+    ("score", float),
+    ("gain", float),  # of this scan's detection over a miss
+    ("there", float),
+    ("hits", int),
+    ("parent", int),  # among the leaves that the last scan kept
+    ("unwatched", int),  # scans since the beam and the map last covered it
+    ("exposed", bool),  # it was in plain view of this scan, and seen at the look before
+]
 
 
 @dataclass(frozen=True)
 class Settings:
     """The tracker's numbers; docs/methods.md says how they were tuned."""
 
-    model: Ekf = field(default_factory=Ekf)
-    false_per_scan: float | None = None  # None: the running mean of unexplained detections
+    model: Model = Model()
+    sensor: Sensor = Sensor()
     births_per_scan: float = 0.02
     lifetime: float = 1000.0  # s that a target stays, on average
-    depth: int = 4  # N of N-scan pruning, counted in scans that could have seen the target
-    leaves: int = 32  # kept a tree
-    confirm_hits: int = 3
-    confirm_score: float = 5.0
+    depth: int = 5  # N of N-scan pruning, counted in scans that could have seen the target
+    leaves: int = 16  # kept a tree
+    margin: float = 9.0  # nats behind its tree's best at which a leaf is dropped
+    sure_gain: float = 6.0  # nats at which a confirmed track's detection starts no rival tree
+    confirm_hits: int = 2
+    confirm_score: float = 3.0
     gone: float = 1e-3  # the chance of being there at which a track is dropped
 
-    def __post_init__(self) -> None:
-        if not 0 < self.model.detection_probability <= 1:
-            raise ValueError("the detection probability must be above 0 and at most 1")
-        if self.false_per_scan is not None and not 0 <= self.false_per_scan < np.inf:
-            raise ValueError("false alarms a scan must be zero or more")
+
+MODELS = {"full": Model(StopAndGo(), mixtures=True), "paper": Model()}
 
 
 class Mht:
-    """Feed `step` one scan at a time; it returns the confirmed tracks as known at that scan."""
+    """Feed `step` one scan at a time."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        self.settings = settings or Settings()
-        numbers = [("tree", int), ("score", float), ("there", float), ("hits", int), ("id", int)]
-        self.leaves = np.empty(0, [*numbers, ("history", int, self.settings.depth + 1)])
-        self.states = np.empty(0)  # the model's, one for each leaf
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.estimates = settings, Estimates(settings.sensor)
+        self.leaves = np.empty(0, [*LEAF, ("history", int, settings.depth + 1)])
+        self.beliefs: Beliefs  # one for each leaf
         self.best = self.leaves  # the best global hypothesis
-        self.time = np.nan
-        self.scans = self.detections = self.unexplained = self.ids = 0
+        self.ended = self.leaves  # its tracks that this scan closed
+        self.opening: list[Scan] = []
+        self.time, self.detections, self.ids = np.nan, 0, 0
+        self.revisit = 4  # the most scans that a track has waited for the beam
 
-    def step(self, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
-        """The ids (n,) and states (n,) of the confirmed tracks after this scan."""
-        self._branch(scan)
+    def step(self, scan: Scan) -> tuple[np.ndarray, Beliefs]:
+        """The ids (n,) of the confirmed tracks after this scan, and what is believed of them."""
+        dt = scan.time - self.time
+        beliefs = self._branch(scan, dt)
         chosen = best_hypothesis(self.leaves["score"], self.leaves["tree"], self.leaves["history"])
         self._name(chosen)
-        self.best = self.leaves[chosen]
-        shown = chosen[(self.best["id"] >= 0) & (self.best["there"] > 0.5)]
-        report = self.leaves["id"][shown], self.states[shown]
-        self.unexplained += len(scan.z) - np.sum(self.best["history"] >= self.detections)
-        self.time, self.scans, self.detections = (
-            scan.time,
-            self.scans + 1,
-            self.detections + len(scan.z),
-        )
-        self._prune(chosen)
-        return report
+        best = self.best = self.leaves[chosen]
+        shown = (best["id"] >= 0) & (best["there"] > 0.5) & (best["unwatched"] <= 2 * self.revisit)
+        kept = self._prune(chosen)
+        report = beliefs[chosen[shown]]
+        self._learn(scan, dt, best[shown], report)
+        self.leaves, self.beliefs = self.leaves[kept], merged(beliefs[kept], scan.platform)
+        self.time, self.detections = scan.time, self.detections + len(scan.z)
+        return best["id"][shown], report
 
-    def _false_per_scan(self) -> float:
-        given = self.settings.false_per_scan
-        return max((self.unexplained + 1) / (self.scans + 1) if given is None else given, 0.05)
+    def _births(self, scan: Scan, false: float) -> np.ndarray:
+        """New targets a scan (n,), at each detection: many more where the radar has yet to look."""
+        births = np.full(len(scan.z), self.settings.births_per_scan)
+        if len(self.opening) < OPENING_SCANS:
+            variance, chance = np.einsum("nii->ni", scan.covariance), self.estimates.detection_probability
+            unseen = np.prod([1 - chance * old.covers(scan.z, variance) for old in self.opening], axis=0)
+            births += unseen * max(len(scan.z) - false, 1.0)
+            self.opening.append(scan)
+        return births
 
-    def _branch(self, scan: Scan) -> None:
+    def _branch(self, scan: Scan, dt: float) -> Beliefs:
         """Give each leaf a child for a miss and one for each detection in its gate; add births."""
-        s, false = self.settings, self._false_per_scan()
-        born = np.zeros(len(scan.z), self.leaves.dtype)
-        born["history"], born["there"], born["hits"], born["id"] = UNBORN, 1, 1, -1
-        born["tree"] = born["history"][:, -1] = self.detections + np.arange(len(scan.z))
-        born["score"] = np.log(s.births_per_scan / false)
-        leaves, states = [born], [s.model.start(scan)]
-        if len(self.leaves):
-            dt, miss = scan.time - self.time, self.leaves.copy()
-            missed, seen, parent, found, density, updated = s.model.step(self.states, dt, scan)
+        s, known = self.settings, self.estimates
+        false, each = known.false_per_scan(len(scan.z)), np.arange(len(scan.z))
+        born = np.zeros(len(each), self.leaves.dtype)
+        born["history"], born["there"], born["hits"], born["id"], born["parent"] = UNBORN, 1, 1, -1, -1
+        born["tree"] = born["history"][:, -1] = self.detections + each
+        born["score"] = np.log(self._births(scan, false) / false)
+        leaves, beliefs = [born], [s.model.start(scan, each)]
+        if len(miss := self.leaves.copy()):
+            ahead = s.model.motion.predict(self.beliefs, dt, scan.z.shape[1] > 3, known.unrest)
+            view, chance = Outlook.of(ahead, scan), known.detection_probability
+            blind = known.blind_speed if isinstance(s.model.motion, StopAndGo) else 0.0
+            covered = scan.covers(view.z, view.variance)
+            missed, unseen = after_miss(view, chance * covered, blind)
+            updated, parent, found, likelihood = s.model.after_hits(view, scan, blind)
+
             there = miss["there"] * np.exp(-dt / s.lifetime)
-            active = np.r_[np.flatnonzero((seen > 0.1) | (there < s.gone)), parent]
+            watched = ahead.total((ahead.weight * covered).sum(1)) > 0.1
+            miss["exposed"] = (miss["history"][:, -1] >= 0) & (1 - unseen > 0.9 * chance)
+            miss["parent"], miss["gain"] = np.arange(len(miss)), 0
+            waited, miss["unwatched"] = miss["unwatched"].copy(), (miss["unwatched"] + 1) * ~watched
+            there[miss["unwatched"] > 50 * self.revisit] = 0
+            active = np.r_[np.flatnonzero(watched | (there < s.gone)), parent]
             looked = np.isin(miss["tree"], miss["tree"][active])
-            miss["history"][looked] = np.c_[
-                miss["history"][looked, 1:], np.full(looked.sum(), MISS)
-            ]
+            miss["history"][looked] = np.c_[miss["history"][looked, 1:], np.full(looked.sum(), MISS)]
+            silence = 1 - there * (1 - unseen)  # no penalty where the beam was not
+            miss["score"] += np.log(silence)
+            miss["there"] = there * unseen / silence
 
             hit = miss[parent]
-            hit["score"] += np.log(there[parent].clip(1e-300) * scan.volume / false) + density
-            hit["history"][:, -1], hit["there"] = self.detections + found, 1
+            odds = (there / silence)[parent] * chance * likelihood * scan.volume / false
+            hit["gain"] = np.log(odds.clip(1e-300))
+            hit["score"] += hit["gain"]
+            hit["history"][:, -1], hit["there"], hit["unwatched"] = self.detections + found, 1, 0
             hit["hits"] += 1
-            silence = (1 - there * seen).clip(1e-12)  # no penalty where the beam was not
-            miss["score"] += np.log(silence)
-            miss["there"] = there * (1 - seen) / silence
-            leaves, states = [miss, hit, *leaves], [missed, updated, *states]
-        self.leaves, self.states = np.concatenate(leaves), np.concatenate(states)
+            self.revisit = waited[parent][hit["id"] >= 0].max(initial=self.revisit)
+            leaves, beliefs = [miss, hit, *leaves], [missed, updated, *beliefs]
+        self.leaves = np.concatenate(leaves)
+        return joined(beliefs)
 
     def _name(self, chosen: np.ndarray) -> None:
         """Give newly confirmed trees an id: that of the track they replace, or else a new one."""
         s, leaves, best = self.settings, self.leaves, self.leaves[chosen]
         sure = (best["hits"] >= s.confirm_hits) & (best["score"] >= s.confirm_score)
         lost = self.best[(self.best["id"] >= 0) & ~np.isin(self.best["id"], best["id"])]
+        heirs = {d: leaf["id"] for leaf in lost for d in leaf["history"] if d >= 0}
         for leaf in best[sure & (best["id"] < 0)]:
-            shared = np.isin(lost["history"], leaf["history"][leaf["history"] >= 0]).any(1)
-            if shared.any():
-                name, lost = lost["id"][shared][0], np.delete(lost, shared.argmax())
-                leaves["id"][leaves["id"] == name] = -1
+            name = next((heirs[d] for d in leaf["history"] if d in heirs), self.ids)
+            if name == self.ids:
+                self.ids += 1
             else:
-                name, self.ids = self.ids, self.ids + 1
+                heirs = {d: other for d, other in heirs.items() if other != name}
+                leaves["id"][leaves["id"] == name] = -1
             leaves["id"][leaves["tree"] == leaf["tree"]] = name
 
-    def _prune(self, chosen: np.ndarray) -> None:
-        """N-scan pruning: what the best hypothesis says of `depth` looks ago becomes final."""
+    def _prune(self, chosen: np.ndarray) -> np.ndarray:
+        """The leaves to keep. What the best hypothesis says of `depth` looks ago becomes final."""
         s, leaves, best = self.settings, self.leaves, self.best
         history = leaves["history"]
         trees, tree = np.unique(leaves["tree"], return_inverse=True)
         final = np.full(len(trees), UNBORN)  # so a tree not chosen by then is dropped
         ended = (best["there"] < s.gone) & (best["history"] < 0).all(1)
-        final[tree[chosen[~ended]]] = best["history"][~ended, 0]
-        keep = history[:, 0] == final[tree]
+        final[tree[chosen[~ended]]], self.ended = best["history"][~ended, 0], best[ended]
+        keep = (history[:, 0] == final[tree]) & ~np.isin(tree, tree[chosen[ended]])
         keep &= ~np.isin(history[:, 1:], final[final >= 0]).any(1)
+
+        sure = best["history"][(best["id"] >= 0) & (best["gain"] > s.sure_gain), -1]
+        keep &= (leaves["id"] >= 0) | ~np.isin(history[:, -1], sure)
+        bar = np.full(len(trees), -np.inf)
+        np.maximum.at(bar, tree[keep], leaves["score"][keep])
+        bar[tree[chosen]] = best["score"]
+        spare = (leaves["id"] >= 0) & (history[:, -1] < 0) & (leaves["score"] > bar[tree] - 2 * s.margin)
+        keep &= spare | (leaves["score"] >= bar[tree] - s.margin)
+        keep &= (leaves["id"] >= 0) | (leaves["there"] > s.gone)
 
         rank = leaves["score"].copy()
         rank[chosen] = np.inf
         order = np.flatnonzero(keep)
         order = order[np.lexsort((-rank[order], tree[order]))]
-        order = order[np.arange(len(order)) - np.searchsorted(tree[order], tree[order]) < s.leaves]
-        self.leaves, self.states = leaves[order], self.states[order]
+        return order[np.arange(len(order)) - np.searchsorted(tree[order], tree[order]) < s.leaves]
 
-
-def track(
-    detections: pd.DataFrame,
-    scans: pd.DataFrame,
-    settings: Settings | None = None,
-    progress: Callable[[Iterable[Scan]], Iterable[Scan]] = iter,
-) -> pd.DataFrame:
-    """The rows of tracks.csv: what was known at each scan, coasted points included."""
-    tracker, rows = Mht(settings), [np.empty((0, 8))]
-    for scan in progress(split_scans(detections, scans)):
-        ids, states = tracker.step(scan)
-        rows.append(np.c_[np.full(len(ids), scan.time), ids, states["mean"]])
-    table = pd.DataFrame(np.concatenate(rows), columns=["time", "track", *STATE])
-    table = table[["time", "track", "east", "north", "v_east", "v_north", "up", "v_up"]]
-    return table.astype({"track": int}).sort_values(["time", "track"], ignore_index=True)
+    def _learn(self, scan: Scan, dt: float, shown: np.ndarray, beliefs: Beliefs) -> None:
+        """Update what was not given of the sensor, from the best hypothesis."""
+        known, best = self.estimates, self.best
+        explained = np.sum((best["history"][:, -1] >= self.detections) & (best["hits"] > 1))
+        known.count_unexplained(len(scan.z) - explained)
+        hit = shown["history"][:, -1] >= self.detections
+        trial = shown["exposed"] & (shown["hits"] - hit >= 3)
+        known.hits, known.looks = known.hits + hit[trial].sum(), known.looks + trial.sum()
+        settled = shown["hits"] >= 6
+        if settled.any():
+            weight = beliefs.total(beliefs.weight)[settled]
+            known.count_modes(1 - weight[:, STEADY], dt)
+            if known.given.blind_speed is None:
+                state = beliefs.total(np.einsum("pm,pmi->pi", beliefs.weight, beliefs.mean))[settled & hit]
+                sight = state[:, :3] - scan.platform[:3]
+                known.count_speeds((sight * state[:, 3:]).sum(1) / np.linalg.norm(sight, axis=1))

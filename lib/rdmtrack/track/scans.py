@@ -9,8 +9,10 @@ from scipy.special import ndtr
 
 from rdmtrack.radar.geometry import wrap
 from rdmtrack.radar.tables import EXTENT, PLATFORM, SAME_TIME, checked, measurements, refuse
+from rdmtrack.track.plausible import check_plausible
 
 LEAST_SPAN = np.array([1000.0, 20.0, 0.1, 0.1])  # assumed of a scan that states no extent
+LEAST_SIGMA = np.array([1e-3, 1e-4, 1e-7, 1e-7])  # added, so that no covariance is singular
 MAX_DETECTIONS = 20_000  # a scan
 
 
@@ -27,11 +29,13 @@ class Scan:
     volume: float  # of measurement space, over which false alarms and new targets spread
 
     def covers(self, z: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        """The chance (n,) that predicted measurements (n, m) lie in the beam and on the map."""
-        off, sigma = z[:, :3] - self.centre, np.sqrt(variance[:, :3])
-        off[:, 2] = wrap(off[:, 2])
+        """The chance (...) that predicted measurements (..., m) lie in the beam and on the map."""
+        if np.isnan(self.span).all():
+            return np.ones(z.shape[:-1])
+        off, sigma = z[..., :3] - self.centre, np.sqrt(variance[..., :3])
+        off[..., 2] = wrap(off[..., 2])
         inside = ndtr((self.span / 2 - off) / sigma) - ndtr((-self.span / 2 - off) / sigma)
-        return np.nanprod(inside, axis=1)
+        return np.nanprod(inside, axis=-1)
 
 
 def _check(detections: pd.DataFrame, scans: pd.DataFrame) -> np.ndarray:
@@ -72,7 +76,8 @@ def split_scans(detections: pd.DataFrame, scans: pd.DataFrame) -> Iterator[Scan]
     )
     detections = detections.sort_values(["time", "range", "range_rate", "azimuth"])
     scans = checked(scans, "scans").sort_values("time", kind="stable")
-    edges = np.searchsorted(_check(detections, scans), np.arange(len(scans) + 1))
+    scan = _check(detections, scans)
+    edges = np.searchsorted(scan, np.arange(len(scans) + 1))
     z, covariance = measurements(detections)
     sigma = np.sqrt(np.einsum("nii->ni", covariance))
     least = np.linalg.eigvalsh(covariance / sigma[:, :, None] / sigma[:, None])[:, 0]
@@ -80,6 +85,8 @@ def split_scans(detections: pd.DataFrame, scans: pd.DataFrame) -> Iterator[Scan]
 
     widest = LEAST_SPAN[: z.shape[1]]
     rows = scans[["time", *PLATFORM]].to_numpy(float)
+    check_plausible(detections, z, sigma, rows[scan, 1:])
+    covariance += np.diag(LEAST_SIGMA[: z.shape[1]] ** 2)
     for row, centre, span, a, b in zip(rows, *_coverage(scans), edges, edges[1:], strict=False):
         if b > a:
             apart = z[a:b] - z[a]

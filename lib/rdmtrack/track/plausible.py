@@ -1,0 +1,68 @@
+"""Two slips that would give wrong tracks in silence: degrees, and a range-rate of the wrong sign."""
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from rdmtrack.radar.geometry import direction, wrap
+from rdmtrack.radar.tables import refuse
+
+FASTEST = 60.0  # m/s over the ground
+MOST = 20_000  # detections looked at
+NEIGHBOURS = 12
+
+
+def _own_speeds(z: np.ndarray, platform: np.ndarray, unit: float) -> np.ndarray:
+    """|Speed| (n,) along the line of sight, once the platform's is taken out."""
+    elevation = z[:, 3] * unit if z.shape[1] > 3 else np.arcsin(-platform[:, 2] / z[:, 0])
+    return np.abs(z[:, 1] + (direction(z[:, 2] * unit, elevation) * platform[:, 3:]).sum(1))
+
+
+def _pairs(time: np.ndarray, z: np.ndarray, sigma: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Earlier and later detections (k,) that are near in time, range and range-rate."""
+    window = max(8 * np.median(np.diff(np.unique(time))), 4.0)
+    rate = np.quantile(np.abs(z[:, 1]), 0.9) + 1
+    sizes = window, rate * window + 4 * np.median(sigma[:, 0]), 2 + 4 * np.median(sigma[:, 1])
+    points = np.c_[time - time[0], z[:, :2]] / sizes
+    later = KDTree(points).query(points, NEIGHBOURS, p=np.inf, distance_upper_bound=1)[1].ravel()
+    first = np.arange(len(time)).repeat(NEIGHBOURS)
+    kept = np.append(time, -np.inf)[later] > time[first]
+    return first[kept], later[kept]
+
+
+def check_plausible(
+    detections: pd.DataFrame, z: np.ndarray, sigma: np.ndarray, platform: np.ndarray
+) -> None:
+    """Refuse a table in time order, with `z` and `sigma` (n, m) and `platform` (n, 6), that slips.
+
+    Two detections of one target differ in range by range-rate times the time between them. Chance
+    pairs fit either sign alike, so the excess of one sign over the other counts the true pairs.
+    """
+    detections, time = detections[:MOST], detections["time"].to_numpy(float)[:MOST]
+    z, sigma, platform = z[:MOST], sigma[:MOST], platform[:MOST]
+    if len(z) < 5 or time[0] == time[-1]:
+        return
+    degrees = "azimuths imply impossible ground speeds: angles are in radians, not degrees"
+    speed, if_degrees = (_own_speeds(z, platform, unit) for unit in (1, np.pi / 180))
+    if np.quantile(speed, 0.75) > max(FASTEST / 2, 2 * np.quantile(if_degrees, 0.75)):
+        refuse(detections, speed == speed.max(), degrees)
+
+    i, j = _pairs(time, z, sigma)
+    dt, step, noise = time[j] - time[i], z[j] - z[i], np.hypot(sigma[i], sigma[j])
+    travel = (z[i, 1] + z[j, 1]) / 2 * dt
+    slack = 2 * np.hypot(noise[:, 0], noise[:, 1] * dt) + 0.3 * dt
+    right, flipped = (np.abs(step[:, 0] - sign * travel) < slack for sign in (1, -1))
+    votes = right.astype(int) - flipped
+
+    def excess(unit: float) -> tuple[int, float]:
+        """That excess among pairs near in azimuth too, and a margin that chance will not reach."""
+        near = np.abs(wrap(step[:, 2] * unit)) < 4 * noise[:, 2] + FASTEST * dt / z[i, 0]
+        return votes[near].sum(), 5 * np.sqrt(np.abs(votes[near]).sum()) + 1
+
+    count, margin = excess(1)
+    if count < -margin:
+        cause = "ranges contradict the sign of range_rate, which must be positive when receding"
+        refuse(detections, np.isin(np.arange(len(z)), j[votes < 0]), cause)
+    if_degrees_count, margin = excess(np.pi / 180)
+    if if_degrees_count > margin and count < if_degrees_count / 3:
+        refuse(detections, np.isin(np.arange(len(z)), j[votes > 0]), degrees)

@@ -1,0 +1,109 @@
+"""Tracks in hindsight: each one's final story, smoothed from its first detection to its last."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rdmtrack.radar.geometry import jacobian, measure, transition
+from rdmtrack.track.kalman import FLAT, apply, innovation, update
+from rdmtrack.track.mht import Mht
+from rdmtrack.track.model import SPEED_SIGMA
+from rdmtrack.track.motion import STOPPED, coast
+from rdmtrack.track.scans import Scan
+
+PASSES = 3  # each linearises about the last one's path, which also straightens curved errors
+
+
+@dataclass(frozen=True)
+class Step:
+    """Some leaves at one scan."""
+
+    scan: Scan
+    parent: np.ndarray  # (n,) among the step before, or -1
+    found: np.ndarray  # (n,) detection in this scan, or negative
+    mean: np.ndarray  # (n, 6)
+    modes: np.ndarray  # (n, modes)
+
+
+class Hindsight:
+    """Call `record` after each step of the tracker, and `paths` at the end."""
+
+    def __init__(self, tracker: Mht) -> None:
+        self.tracker = tracker
+        self.steps: list[Step] = []
+        self.closed: list[np.ndarray] = []  # at each scan, the tracks that ended
+
+    def record(self, scan: Scan) -> None:
+        """Keep what smoothing needs of every leaf that is still alive."""
+        leaves, b = self.tracker.leaves, self.tracker.beliefs
+        found = leaves["history"][:, -1] - (self.tracker.detections - len(scan.z))
+        mean = b.total(np.einsum("pm,pmi->pi", b.weight, b.mean))
+        self.steps.append(Step(scan, leaves["parent"].copy(), found, mean, b.total(b.weight)))
+        self.closed.append(self.tracker.ended[self.tracker.ended["id"] >= 0])
+
+    def _stories(self) -> tuple[list[np.ndarray], list[Step]]:
+        """Walk back from each track's last leaf: the ids at each scan, and their steps."""
+        leaves, best = self.tracker.leaves, self.tracker.best
+        last = np.unique(leaves["tree"], return_index=True)[1]  # a tree's chosen leaf comes first
+        last = last[np.isin(leaves["tree"][last], best["tree"][best["id"] >= 0])]
+        live = (leaves["there"] > 0.5) & (leaves["unwatched"] <= 2 * self.tracker.revisit)
+        front = np.c_[last, leaves["id"][last], live[last]]  # leaf, id, and whether it was there
+        ids, steps = [], []
+        for step, closed in zip(self.steps[::-1], self.closed[::-1], strict=True):
+            front[:, 2] |= step.found[front[:, 0]] >= 0
+            at, name = front[front[:, 2] > 0, :2].T
+            ids.append(name)
+            steps.append(Step(step.scan, at, step.found[at], step.mean[at], step.modes[at]))
+            front[:, 0] = step.parent[front[:, 0]]
+            front = np.r_[front, np.c_[closed["parent"], closed["id"], np.zeros(len(closed), int)]]
+            front = front[front[:, 0] >= 0]
+        return ids[::-1], steps[::-1]
+
+    def paths(self) -> Iterator[tuple[float, np.ndarray, np.ndarray, np.ndarray]]:
+        """For each scan: its time, ids (n,), states (n, 6) and covariances (n, 6, 6)."""
+        ids, steps = self._stories()
+        intensities = self.tracker.settings.model.motion.intensities
+        smoothed = [(step.mean, np.empty(0)) for step in steps]
+        for _ in range(PASSES):
+            smoothed = _rauch_tung_striebel(ids, steps, [x for x, _ in smoothed], intensities)
+        return ((s.scan.time, i, *x) for s, i, x in zip(steps, ids, smoothed, strict=True))
+
+
+def _observe(step: Step, about: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> None:
+    """In place, update by the step's detections, and by standing still where that is likely."""
+    scan, i = step.scan, np.flatnonzero(step.found >= 0)
+    z, r = scan.z[step.found[i]], scan.covariance[step.found[i]]
+    h = jacobian(about[i], scan.platform)[:, : z.shape[1]]
+    residual = innovation(z, measure(about[i], scan.platform)) - apply(h, mean[i] - about[i])
+    mean[i], covariance[i] = update(mean[i], covariance[i], residual, h, r)[:2]
+    if step.modes.shape[1] > STOPPED:
+        i = np.flatnonzero(step.modes[:, STOPPED] > 0.5)
+        r = np.multiply.outer(0.01 + 25 * (1 / step.modes[i, STOPPED] - 1), np.eye(2))
+        mean[i], covariance[i] = update(mean[i], covariance[i], -mean[i, 3:5], np.eye(2, 6, 3), r)[:2]
+
+
+def _rauch_tung_striebel(
+    ids: list[np.ndarray], steps: list[Step], path: list[np.ndarray], intensities: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """One forward and one backward pass. The filter's mode probabilities set the process noise."""
+    filtered: list[tuple[np.ndarray, np.ndarray]] = []
+    links = []
+    for k, (step, about) in enumerate(zip(steps, path, strict=True)):
+        axes = np.array([1, 1, step.scan.z.shape[1] > 3])
+        vague = np.diag(np.r_[1e8 * axes, SPEED_SIGMA**2 * axes] + FLAT)
+        mean, covariance = about * [1, 1, 1, 0, 0, 0], np.tile(vague, (len(about), 1, 1))
+        if k:
+            _, old, new = np.intersect1d(ids[k - 1], ids[k], return_indices=True)
+            dt, (x, p) = step.scan.time - steps[k - 1].scan.time, filtered[-1]
+            noise = np.maximum(step.modes[new] @ intensities, steps[k - 1].modes[old] @ intensities)
+            ahead = coast(x[old], p[old], dt, np.multiply.outer(noise, np.diag(axes)) + 1e-9 * np.eye(3))
+            mean[new], covariance[new] = ahead
+            links.append((old, new, np.linalg.solve(ahead[1], transition(dt) @ p[old]).mT, *ahead))
+        _observe(step, about, mean, covariance)
+        filtered.append((mean, covariance))
+    for k, (old, new, gain, x, p) in reversed(list(enumerate(links))):
+        (mean, covariance), (later, spread) = filtered[k : k + 2]
+        mean[old] += apply(gain, later[new] - x)
+        covariance[old] += gain @ (spread[new] - p) @ gain.mT
+    return filtered
