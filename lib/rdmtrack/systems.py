@@ -1,41 +1,24 @@
-"""Baseline-Filter and ML-Filter, from the maps of a scenario to tracks and their scores."""
+"""Baseline-Filter, ML-Filter and Full, from a scene's detections to tracks and their scores."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from rdmtrack.detect.measurement import BASELINE_SNR_DB, to_table
-from rdmtrack.detect.pipeline import load_pipeline
-from rdmtrack.detect.stap import stap
-from rdmtrack.evaluate.tracks import score
-from rdmtrack.radar.tables import AXES, scan_row
-from rdmtrack.simulate.physical import Radar
-from rdmtrack.simulate.scenario import SCENARIOS, Scenario, make_scenario
+from rdmtrack.detect.measurement import BASELINE_SNR_DB
+from rdmtrack.evaluate.tracks import score_tracks
+from rdmtrack.radar.tables import AXES
 from rdmtrack.study.cache import Arrays
-from rdmtrack.study.parallel import in_parallel
-from rdmtrack.study.maps import stream
-from rdmtrack.study.models import unet_weights, with_cvae
-from rdmtrack.study.residuals import residuals
 from rdmtrack.study.run import Run
-from rdmtrack.track.mht import Settings, track
+from rdmtrack.study.scenes import Scene, scenes
+from rdmtrack.track.mht import MODELS, Settings
+from rdmtrack.track.model import Model
+from rdmtrack.track.tracks import track
 
-FALSE_PER_MAP = 0.64  # the paper's CFAR threshold of 30, on its 2048 x 1024 maps
 TABLE_GATE = 500.0  # m, for the five metrics; the paper's errors exceed GOSPA's 100 m
-SNR_GRID_DB = np.arange(0.0, 25.0, 3.0)
-
-
-@dataclass(frozen=True)
-class Scene:
-    """One seed of one scenario, after detection."""
-
-    name: str
-    seed: int
-    scenario: Scenario
-    scans: pd.DataFrame
-    detections: dict[str, pd.DataFrame]  # by detector
-    correct: dict[str, np.ndarray]  # which of those found a vehicle: for tuning and plots only
+SNR_GRID_DB = [6.0, 9.0, 12.0, 15.0, 18.0, 21.0]
+SYSTEMS = ["Baseline-Filter", "ML-Filter", "Full"]
+ABLATION = ["Baseline-Filter", "+ hybrid detector", "+ learned errors", "+ mixtures", "Full"]
 
 
 @dataclass(frozen=True)
@@ -44,9 +27,10 @@ class System:
 
     name: str
     detector: str
+    model: Model = MODELS["paper"]
     threshold: float = -np.inf
-    snr_db: float = BASELINE_SNR_DB  # of equation 14, for the detector that uses it
-    settings: Settings = Settings()
+    snr_db: float = BASELINE_SNR_DB  # of equation 14, where that gives the errors
+    smooth: bool = False
 
     def detections(self, scene: Scene) -> pd.DataFrame:
         """What the tracker is given."""
@@ -56,63 +40,24 @@ class System:
         return table[table["score"] > self.threshold]
 
     def tracks(self, scene: Scene) -> pd.DataFrame:
-        """What it makes of that."""
-        return track(self.detections(scene), scene.scans, self.settings)
+        """What it makes of that. It is told nothing about the sensor."""
+        return track(self.detections(scene), scene.scans, Settings(self.model), self.smooth)
 
 
-def _scenario(name: str, split: str, seed: int, radar: Radar, duration: float) -> Scenario:
-    return make_scenario(name, stream(split, name, seed), radar, duration)
-
-
-def detect_scene(weights: Path | None, *which: object) -> Arrays:
-    """CFAR, and the UNet if there are `weights`, on every frame of a scenario: records by name.
-
-    CFAR runs at the paper's false alarms a map. The UNet keeps far more, to be thresholded later.
-    """
-    scenario = _scenario(*which)  # type: ignore[arg-type]
-    rate = FALSE_PER_MAP / (scenario.radar.rows * scenario.radar.columns)
-    pipelines = {"cfar": load_pipeline("cfar", rate)}
-    if weights:
-        pipelines["unet"] = load_pipeline("unet", 4 * rate, weights)
-    tables: dict[str, list] = {name: [] for name in ("scans", *pipelines)}
-    for index in range(len(scenario.times)):
-        frame, truth = scenario.dwell(index)
-        field = stap(frame)
-        tables["scans"].append(pd.DataFrame([scan_row(frame)]))
-        for name, pipeline in pipelines.items():
-            seen = pipeline.sight(field)
-            table = to_table(seen, pipeline.errors(seen))
-            tables[name].append(table.assign(correct=table.index.isin(residuals(seen, truth)[0])))
-    return {name: pd.concat(parts).to_records(index=False) for name, parts in tables.items()}
-
-
-def scenes(run: Run, split: str, seeds: int, learned: int | None = None) -> list[Scene]:
-    """Both scenarios over `seeds` seeds. Only the first `learned` (or all) meet the UNet."""
-    weights, size = (
-        with_cvae(run, unet_weights(run)),
-        (run.profile.scene_radar, run.profile.duration),
-    )
-    keys = [(name, split, seed) for seed in range(seeds) for name in SCENARIOS]
-    jobs = [(weights if key[2] < (learned or seeds) else None, *key, *size) for key in keys]
-    found = []
-    for key, result in zip(keys, run.each(detect_scene, jobs), strict=True):
-        tables = {name: pd.DataFrame(records) for name, records in result.items()}
-        scans = tables.pop("scans")
-        correct = {name: table.pop("correct").to_numpy() for name, table in tables.items()}
-        found.append(Scene(key[0], key[2], _scenario(*key, *size), scans, tables, correct))
-    return found
-
-
-def _scores(system: System, scene: Scene) -> dict:
+def track_scene(system: System, scene: Scene) -> Arrays:
+    """One system's metrics on one scene: GOSPA at 100 m, and the rest at `TABLE_GATE`."""
     truth, tracks = scene.scenario.truth, system.tracks(scene)
-    labels = {"scenario": scene.name, "system": system.name, "seed": scene.seed}
-    return labels | score(truth, tracks, TABLE_GATE) | {"gospa": score(truth, tracks)["gospa"]}
+    scores = score_tracks(truth, tracks, TABLE_GATE) | {
+        "gospa": score_tracks(truth, tracks)["gospa"]
+    }
+    return {name: np.array(value) for name, value in scores.items()}
 
 
-def evaluate(systems: list[System], tested: list[Scene]) -> pd.DataFrame:
+def evaluate(run: Run, systems: list[System], tested: list[Scene]) -> pd.DataFrame:
     """One row of metrics for each system on each scene."""
     jobs = [(system, scene) for system in systems for scene in tested]
-    return pd.DataFrame(in_parallel(_scores, jobs, "tracking"))
+    labels = [{"scenario": b.name, "system": a.name, "seed": b.seed} for a, b in jobs]
+    return pd.DataFrame(labels).join(pd.DataFrame(run.each(track_scene, jobs)).astype(float))
 
 
 def matching_threshold(tuning: list[Scene], detector: str) -> float:
@@ -123,11 +68,23 @@ def matching_threshold(tuning: list[Scene], detector: str) -> float:
     return float(np.r_[np.sort(true)[::-1], -np.inf][min(wanted, len(true))])
 
 
-def tuned_systems(run: Run) -> tuple[list[System], pd.DataFrame]:
-    """Both systems as tuning seeds set them, and the baseline's GOSPA at each SNR tried."""
-    tuning = scenes(run, "tune", run.profile.tuning_seeds, learned=1)
-    trials = [System(str(snr), "cfar", snr_db=snr) for snr in SNR_GRID_DB.tolist()]
-    rows = evaluate(trials, tuning).astype({"system": float}).rename(columns={"system": "snr_db"})
-    gospa = rows.pivot_table("gospa", "snr_db", "scenario")
-    baseline = System("Baseline-Filter", "cfar", snr_db=float(gospa.mean(axis=1).idxmin()))
-    return [baseline, System("ML-Filter", "unet", matching_threshold(tuning, "unet"))], gospa
+def tuned_systems(run: Run) -> tuple[dict[str, System], pd.DataFrame]:
+    """Every system by name, as tuning seeds set it, and GOSPA at each SNR tried in equation 14."""
+    tuning, gospa = scenes(run, "tune"), {}
+    for detector in ("cfar", "hybrid, constant"):
+        trials = [System(str(snr), detector, snr_db=snr) for snr in SNR_GRID_DB]
+        gospa[detector] = (
+            evaluate(run, trials, tuning).groupby("system", sort=False)["gospa"].mean()
+        )
+    table = pd.DataFrame(gospa).set_axis(pd.Index(SNR_GRID_DB, name="SNR (dB)"))
+    full = System("Full", "hybrid", MODELS["full"])
+    systems = [
+        System("Baseline-Filter", "cfar", snr_db=float(table["cfar"].idxmin())),
+        System("ML-Filter", "unet", threshold=matching_threshold(tuning, "unet")),
+        System("+ hybrid detector", "hybrid, constant", snr_db=float(table.iloc[:, 1].idxmin())),
+        System("+ learned errors", "hybrid"),
+        System("+ mixtures", "hybrid", Model(mixtures=True)),
+        full,
+        replace(full, name="Full, smoothed", smooth=True),
+    ]
+    return {system.name: system for system in systems}, table

@@ -14,6 +14,7 @@ from rdmtrack.radar.taper import Tapers, measure_tapers
 # its two neighbours, 8 rows or more, so that a target does not cancel itself.
 TRAINING_BLOCKS = np.array([1] * 8 + [0] * 3 + [1] * 8)
 TRAINING_COLUMNS = 5
+SAMPLES_A_CHANNEL = 6  # a short map with many channels gets a wider window, to reach this
 LOADING = 1e-3  # of the noise floor, added to each covariance's diagonal
 DEAD = 0.02  # a channel whose voltage is below this share of the strongest's is left out
 
@@ -117,16 +118,20 @@ def _noise_floor(power: np.ndarray) -> np.ndarray:
 
 def interference(planes: np.ndarray, used: np.ndarray, tapers: Tapers) -> dict[str, np.ndarray]:
     """The last four fields of `Stap`, from the training cells marked in `used`."""
-    covariance, count = window_covariance(planes, used, TRAINING_BLOCKS, TRAINING_COLUMNS)
-    samples = count / (tapers[0].cells_a_sample(64) * tapers[1].cells_a_sample(TRAINING_COLUMNS))
-    power = np.einsum("biic->bc", covariance.real) / len(planes)
+    m, rows, columns = planes.shape
+    along, across = tapers[0].cells_a_sample(64), tapers[1].cells_a_sample(TRAINING_COLUMNS)
+    wanted = SAMPLES_A_CHANNEL * m * along * across / np.clip(rows - 3 * BLOCK, BLOCK, 128)
+    width = max(TRAINING_COLUMNS, int(min(wanted, columns / 4)) | 1)
+    covariance, count = window_covariance(planes, used, TRAINING_BLOCKS, width)
+    samples = count / (along * tapers[1].cells_a_sample(width))
+    power = np.einsum("biic->bc", covariance.real) / m
     floor = _noise_floor(power)
     loading = LOADING * floor + 1e-6 * power  # the second term outweighs float32's rounding
     return {
         "whitener": whiten(covariance, loading),
         "power": np.maximum(power, LOADING * floor),
         "floor": floor,
-        "samples": samples * (samples >= len(planes) + 3),
+        "samples": samples * (samples >= m + 3),
     }
 
 

@@ -64,14 +64,19 @@ def train_unet(
     data: Callable[[int], Iterable[Batch]],
     checkpoint: Path,
     progress: Progress = iter,
+    start: Path | None = None,
+    device_name: str | None = None,
 ) -> tuple[UNet, list[float]]:
     """Train on `data(round)` for each round; return the network and each round's mean loss.
 
+    It begins from the weights at `start`, if given.
     Every round ends in `checkpoint`. A run that resumes from it ends with the same weights.
     """
-    device, rounds = pick_device(), recipe.rounds * recipe.epochs
+    device, rounds = pick_device(device_name), recipe.rounds * recipe.epochs
     torch.manual_seed(recipe.seed)
     network = recipe.network().to(device, memory_format=torch.channels_last)  # type: ignore
+    if start:
+        network.load_state_dict(load_weights(start, "unet")[0])
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)
     losses: list[float] = []
     if checkpoint.exists():

@@ -20,7 +20,9 @@ def _ratio(a: float, b: float) -> float:
     return float(a / b) if b else float("nan")
 
 
-def score(truth: pd.DataFrame, tracks: pd.DataFrame, gate: float = 100.0) -> dict[str, float]:
+def score_tracks(
+    truth: pd.DataFrame, tracks: pd.DataFrame, gate: float = 100.0
+) -> dict[str, float]:
     """Mean GOSPA (cut-off `gate` metres, p = 2, alpha = 2) and the five metrics.
 
     Distances are over the ground, in metres. A ratio with nothing under it is NaN.

@@ -1,6 +1,8 @@
 """One range-Doppler map with what is known of the radar that made it, and its file."""
 
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -101,6 +103,12 @@ class Frame:
         return planes, live
 
 
+def check_size(samples: float) -> None:
+    """Refuse a map past the limit."""
+    if samples > MAX_SAMPLES:
+        raise ValueError(f"{samples:,.0f} samples are more than the limit of {MAX_SAMPLES:,}")
+
+
 def _numbers(name: str, value: Any) -> np.ndarray:
     numbers = np.ravel(value)
     if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
@@ -127,33 +135,56 @@ def _map(value: Any, shape: tuple[int, int]) -> np.ndarray:
             f"rdm has shape {rdm.shape}, but its axes need {shape} or {(*shape, 'channels')}, "
             "in the order (range, range-rate, channel)"
         )
-    if rdm.size > MAX_SAMPLES:
-        raise ValueError(f"rdm has {rdm.size:,} samples; the limit is {MAX_SAMPLES:,}")
+    check_size(rdm.size)
     if not np.isfinite(rdm).all():
         raise ValueError("rdm holds NaN or infinite values")
     return np.atleast_3d(rdm)
 
 
-def _stored(path: Path) -> dict[str, Any]:
-    """The file's variables that a frame can use, by lower-case name."""
-    known = {field.name for field in fields(Frame)}
-    if path.suffix.lower() == ".mat":
-        from pymatreader import read_mat
-
-        return {k.lower(): v for k, v in read_mat(str(path)).items() if k.lower() in known}
+def read_npz(path: Path, wanted: Callable[[str], bool] = bool) -> dict[str, np.ndarray]:
+    """The `wanted` arrays of an archive. Their sizes are checked first, and pickles refused."""
     with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
-        if sum(entry.file_size for entry in archive.zip.infolist()) > 17 * MAX_SAMPLES:
-            raise ValueError(f"it unpacks to more than the limit of {MAX_SAMPLES:,} samples")
-        return {k.lower(): archive[k] for k in archive.files if k.lower() in known}
+        names = list(filter(wanted, archive.files))
+        for name in names:
+            with archive.zip.open(f"{name}.npy") as member:
+                first = np.lib.format.read_magic(member) == (1, 0)
+                read = (
+                    np.lib.format.read_array_header_1_0
+                    if first
+                    else np.lib.format.read_array_header_2_0
+                )
+                shape, _, dtype = read(member)
+            check_size(math.prod(shape) * max(dtype.itemsize / 16, 1))
+        return {name: archive[name] for name in names}
+
+
+def _read_mat(path: Path, wanted: Callable[[str], bool]) -> dict[str, Any]:
+    """The same for MATLAB's files; version 7.3 is HDF5."""
+    import h5py
+    from pymatreader import read_mat
+    from scipy.io import whosmat
+
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as file:
+            shapes = {name: getattr(item, "shape", ()) for name, item in file.items()}
+    else:
+        shapes = {name: shape for name, shape, _ in whosmat(path)}
+    names = list(filter(wanted, shapes))
+    check_size(max((math.prod(shapes[name]) for name in names), default=0))
+    return read_mat(str(path), names) if names else {}
 
 
 def load_frame(path: str | Path) -> Frame:
     """Read a `.npz` or `.mat` frame. Errors name the file and the cause."""
     path = Path(path)
     try:
-        values = _stored(path)
+        read = _read_mat if path.suffix.lower() == ".mat" else read_npz
+        stored = read(path, lambda name: name.lower() in Frame.__dataclass_fields__)
+    except FileNotFoundError as error:
+        raise ValueError(f"{path}: no such file") from error
     except Exception as error:  # each library has its own errors for a damaged file
         raise ValueError(f"{path}: not readable as a .npz or .mat frame: {error}") from error
+    values = {name.lower(): value for name, value in stored.items() if np.size(value)}
     if missing := [key for key in ("rdm", "range", "range_rate") if key not in values]:
         raise ValueError(f"{path}: no variable named {' or '.join(missing)}")
     try:

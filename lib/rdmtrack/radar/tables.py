@@ -34,7 +34,9 @@ MAX_BYTES = 2**31
 SAME_TIME = 1e-4  # s; times closer than this are one scan, however each file rounded them
 
 
-def detection_table(time: np.ndarray | float | None, z: np.ndarray, covariance: np.ndarray) -> pd.DataFrame:
+def detection_table(
+    time: np.ndarray | float | None, z: np.ndarray, covariance: np.ndarray
+) -> pd.DataFrame:
     """Rows of detections.csv from measurements (n, 3) and their covariances (n, 3, 3)."""
     sigma = np.sqrt(np.einsum("nii->ni", covariance))
     rho = [covariance[:, i, j] / sigma[:, i] / sigma[:, j] for i, j in CORRELATIONS.values()]

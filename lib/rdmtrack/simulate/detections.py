@@ -15,7 +15,9 @@ Traffic = Callable[[np.random.Generator, np.ndarray, int], np.ndarray]  # to sta
 FALSE_RATES = 25.0  # m/s to either side of the ground's
 
 
-def scattered(rng: np.random.Generator, times: np.ndarray, count: int, stops: bool = False) -> np.ndarray:
+def scattered(
+    rng: np.random.Generator, times: np.ndarray, count: int, stops: bool = False
+) -> np.ndarray:
     """Vehicles that have nothing to do with each other."""
     return np.stack([vehicle(rng, times, stops) for _ in range(count)], axis=1)
 
@@ -24,7 +26,9 @@ def come_and_go(rng: np.random.Generator, times: np.ndarray, count: int) -> np.n
     """Vehicles that each stay for a third to a half of the time; NaN while away."""
     states, span = scattered(rng, times, count, stops=True), times[-1]
     first = rng.uniform(-0.2, 0.7, count) * span
-    away = (times[:, None] < first) | (times[:, None] > first + rng.uniform(1 / 3, 0.5, count) * span)
+    away = (times[:, None] < first) | (
+        times[:, None] > first + rng.uniform(1 / 3, 0.5, count) * span
+    )
     return np.where(away[..., None], np.nan, states)
 
 
@@ -37,7 +41,9 @@ def convoy(rng: np.random.Generator, times: np.ndarray, count: int) -> np.ndarra
     return states
 
 
-def crossing(rng: np.random.Generator, times: np.ndarray, count: int, turn: float = 0.0) -> np.ndarray:
+def crossing(
+    rng: np.random.Generator, times: np.ndarray, count: int, turn: float = 0.0
+) -> np.ndarray:
     """Vehicles of like speed and heading that pass one spot at mid-time, and then may `turn`."""
     heading = rng.uniform(-0.6, 0.6) + rng.uniform(-0.3, 0.3, count)
     since = times[:, None] - times[-1] / 2
@@ -73,12 +79,18 @@ class TableScene:
         scans = pd.DataFrame(np.c_[times, platforms], columns=["time", *PLATFORM])
         return detections, scans, truth_table(times, states).dropna()
 
-    def _scan(self, rng: np.random.Generator, states: np.ndarray, platform: np.ndarray) -> np.ndarray:
+    def _scan(
+        self, rng: np.random.Generator, states: np.ndarray, platform: np.ndarray
+    ) -> np.ndarray:
         z = measure(states, platform)[:, :3]
         own = z[:, 1] - measure(states * [1, 1, 1, 0, 0, 0], platform)[:, 1]
         seen = (rng.random(len(z)) < self.detection_probability) & (np.abs(own) >= self.blind_speed)
         n = rng.poisson(self.false_per_scan)
-        ground = SCENE_RADIUS * np.sqrt(rng.random((n, 1))) * direction(rng.uniform(0, 2 * np.pi, n), 0.0)
+        ground = (
+            SCENE_RADIUS
+            * np.sqrt(rng.random((n, 1)))
+            * direction(rng.uniform(0, 2 * np.pi, n), 0.0)
+        )
         false = measure(np.pad(ground, ((0, 0), (0, 3))), platform)[:, :3]
         false[:, 1] += rng.uniform(-FALSE_RATES, FALSE_RATES, n)
         z = rng.permutation(np.r_[(z + rng.normal(0, self.sigmas, z.shape))[seen], false])
@@ -91,9 +103,18 @@ SCENES = {
     "stops": TableScene(_stops),
     "dense": TableScene(_stops, false_per_scan=50, detection_probability=0.7, sigmas=_coarse),
     "crowd": TableScene(vehicles=100, false_per_scan=50, scans=20),
-    "convoy": TableScene(convoy, false_per_scan=10, detection_probability=0.8, sigmas=(5, 0.3, 0.004)),
-    "crossing": TableScene(crossing, false_per_scan=10, detection_probability=0.8, sigmas=(5, 0.3, 0.004)),
-    "junction": TableScene(partial(crossing, turn=np.pi / 2), false_per_scan=10, detection_probability=0.8, sigmas=(5, 0.3, 0.004)),
+    "convoy": TableScene(
+        convoy, false_per_scan=10, detection_probability=0.8, sigmas=(5, 0.3, 0.004)
+    ),
+    "crossing": TableScene(
+        crossing, false_per_scan=10, detection_probability=0.8, sigmas=(5, 0.3, 0.004)
+    ),
+    "junction": TableScene(
+        partial(crossing, turn=np.pi / 2),
+        false_per_scan=10,
+        detection_probability=0.8,
+        sigmas=(5, 0.3, 0.004),
+    ),
     "come and go": TableScene(come_and_go, 16, false_per_scan=50, detection_probability=0.8),
     "uneven scans": TableScene(_stops, false_per_scan=50, detection_probability=0.8, jitter=0.9),
 }

@@ -1,6 +1,6 @@
 """A side-looking airborne radar over ground clutter. Its defaults are the benchmark's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,11 @@ class Radar:
         return -wrap(self.rates - self.ridge_centre, self.rate_span) / (AIRSPEED * self.ridge_width)
 
     @property
+    def noise(self) -> np.ndarray:
+        """Each row's noise power (rows,)."""
+        return 10 ** (self.drift_db / 10 * np.linspace(-0.5, 0.5, self.rows, dtype=np.float32))
+
+    @property
     def tapers(self) -> Tapers:
         """Along range and along Doppler."""
         first, second = (
@@ -102,11 +107,14 @@ def clutter_power(rng: np.random.Generator, radar: Radar) -> np.ndarray:
     return power.astype(np.float32)
 
 
-def clutter_covariance(power: np.ndarray, radar: Radar, antenna: Antenna) -> np.ndarray:
-    """The true covariance (rows, columns, m, m) of clutter of this `power`, before the taper."""
-    s = antenna.steering(radar.clutter_offsets)
-    shape = s[:, :, None] * s[:, None].conj() + radar.decorrelated * np.eye(radar.channels)
-    return power[..., None, None] * shape
+def true_covariance(
+    power: np.ndarray, radar: Radar, antenna: Antenna, rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """Clutter and noise (..., m, m) before the taper, at whole cells of a map of clutter `power`."""
+    s, eye = antenna.steering(radar.clutter_offsets[columns]), np.eye(radar.channels)
+    clutter = s[..., None] * s[..., None, :].conj() + radar.decorrelated * eye
+    noise = np.multiply.outer(radar.noise[rows], eye + radar.noise_correlation * (1 - eye))
+    return power[rows, columns, None, None] * clutter + noise
 
 
 def illuminate(
@@ -120,7 +128,7 @@ def illuminate(
     antenna = frame.antenna
     assert antenna is not None
     power = clutter_power(rng, radar) if power is None else power
-    noise = 10 ** (radar.drift_db / 10 * np.linspace(-0.5, 0.5, radar.rows, dtype=np.float32))
+    noise = radar.noise
     own = (1 - radar.noise_correlation) * noise[:, None] + radar.decorrelated * power
     cells = complex_normal(rng, radar.channels, *power.shape)
     cells *= np.sqrt(own)
@@ -151,4 +159,11 @@ def simulate_map(
     platform = np.array([0, 0, ALTITUDE, AIRSPEED, 0, 0])
     aim = platform[:3] + 10_000 * direction(radar.squint, np.arcsin(-ALTITUDE / 10_000))
     truth = random_targets(rng, radar.rows, radar.endo, **targets)
-    return illuminate(rng, radar, empty_frame(radar, platform, aim), truth, power), truth
+    power = clutter_power(rng, radar) if power is None else power
+    frame = illuminate(rng, radar, empty_frame(radar, platform, aim), truth, power)
+    antenna = frame.antenna
+    assert antenna is not None
+    echo = (truth.amplitude * antenna.gain(truth.offset))[:, None] * antenna.steering(truth.offset)
+    r = true_covariance(power, radar, antenna, *(truth.cells.round().astype(int) % power.shape).T)
+    sinr = (echo.conj() * np.linalg.solve(r, echo[..., None])[..., 0]).sum(1).real
+    return frame, replace(truth, sinr=sinr)

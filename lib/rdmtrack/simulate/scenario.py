@@ -19,13 +19,6 @@ SNR_DB = 26.0
 LONGEST = 600.0  # s; past it, few straight paths stay in the scene
 
 
-def scene_radar(rows: int = 512, columns: int = 256) -> Radar:
-    """The benchmark's radar, with range cells that make `rows` cover the whole scene."""
-    if not (32 <= rows <= 8192 and 32 <= columns <= 2048):
-        raise ValueError("a map needs 32 to 8192 rows and 32 to 2048 columns")
-    return Radar(rows, columns, range_cell=2.048 * SCENE_RADIUS / rows)
-
-
 @dataclass(frozen=True)
 class Scenario:
     """Where everything is at each dwell. Frames are drawn on demand, each from its own seed."""
@@ -63,20 +56,27 @@ class Scenario:
         return (self.dwell(index)[0] for index in range(len(self.times)))
 
 
-def make_scenario(
+def simulate_scenario(
     name: str,
     seed: int | np.random.Generator = 0,
-    radar: Radar | None = None,
     duration: float = 120.0,
+    rows: int = 512,
+    columns: int = 256,
     vehicles: int = 8,
 ) -> Scenario:
-    """Constant velocity under a straight flight, or move-stop-move under an orbit."""
+    """Constant velocity under a straight flight, or move-stop-move under an orbit.
+
+    The radar is the benchmark's, with range cells that make `rows` cover the whole scene.
+    """
     if name not in SCENARIOS:
         raise ValueError(f"no scenario named {name!r}; choose {' or '.join(SCENARIOS)}")
     if not DWELL <= duration <= LONGEST:
         raise ValueError(f"duration must be {DWELL} to {LONGEST:g} seconds")
+    if not (32 <= rows <= 8192 and 32 <= columns <= 2048):
+        raise ValueError("a map needs 32 to 8192 rows and 32 to 2048 columns")
+    radar = Radar(rows, columns, range_cell=2.048 * SCENE_RADIUS / rows)
     rng, stops = np.random.default_rng(seed), name == "move-stop-move"
     times = (np.arange(round(duration / DWELL)) * DWELL).round(6)
     platform = orbit(times) if stops else straight_flight(times)
     paths = np.stack([vehicle(rng, times, stops) for _ in range(vehicles)], axis=1)
-    return Scenario(times, platform, paths, radar or scene_radar(), int(rng.integers(2**63)))
+    return Scenario(times, platform, paths, radar, int(rng.integers(2**63)))

@@ -1,15 +1,19 @@
 """Paper 1's sensor model (section V-A): fit it to one map, then draw as many as needed."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rdmtrack.radar.antenna import Antenna
 from rdmtrack.radar.covariance import BLOCK, window_covariance
-from rdmtrack.radar.frame import Frame
-from rdmtrack.radar.taper import Tapers, measure_tapers
+from rdmtrack.radar.files import whole
+from rdmtrack.radar.frame import Frame, read_npz
+from rdmtrack.radar.taper import Taper, Tapers, measure_tapers
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
+
+FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,28 @@ class SensorModel:
         background = level * white
         background[..., self.endo] = ridge[:, :rows]
         return replace(self.frame, rdm=np.moveaxis(background + level * signal, 0, -1)), truth
+
+    def save(self, path: str | Path) -> None:
+        """Write as `.npz`: the statistics and the geometry, not the map that they came from."""
+        known = {k: v for k, v in vars(self.frame).items() if v is not None and k != "rdm"}
+        known |= {"noise": self.noise, "endo": self.endo, "clutter": self.clutter}
+        known |= {f"taper_{axis}": taper.weights for axis, taper in enumerate(self.tapers)}
+        with whole(path) as partial, partial.open("wb") as file:
+            np.savez(file, sensor_model=FORMAT, middles=[t.middle for t in self.tapers], **known)
+
+
+def load_sensor_model(path: str | Path) -> SensorModel:
+    """Read what `SensorModel.save` wrote."""
+    try:
+        stored = read_npz(Path(path))
+        if stored.pop("sensor_model") != FORMAT:
+            raise ValueError(f"its format is not {FORMAT}")
+        noise, endo, clutter, middles = map(stored.pop, ("noise", "endo", "clutter", "middles"))
+        first, second = (Taper(stored.pop(f"taper_{axis}"), middles[axis]) for axis in (0, 1))
+        blank = np.broadcast_to(np.complex64(0), (len(first.weights), len(endo), len(noise)))
+        return SensorModel(Frame(blank, **stored), noise, endo, clutter, (first, second))
+    except Exception as error:  # a damaged archive fails in many ways
+        raise ValueError(f"{path}: not readable as a sensor model: {error}") from error
 
 
 def _eigen_map(matrices: np.ndarray, function: Any) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The parts of equation 7 that both simulators share: tapered noise, and point targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import fft
@@ -18,6 +18,7 @@ class Targets:
     offset: np.ndarray  # (n,) direction cosine off the beam's centre
     amplitude: np.ndarray  # (n,) complex; at beam centre, before the taper, over unit noise
     endo: np.ndarray  # (n,) whether it lies in the endo-clutter columns
+    sinr: np.ndarray = field(default_factory=lambda: np.empty(0))  # (n,) for an ideal receiver
 
 
 def complex_normal(rng: np.random.Generator, *shape: int) -> np.ndarray:

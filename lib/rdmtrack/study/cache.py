@@ -1,44 +1,64 @@
 """Keep each job's result, so that later notebooks and resumed runs reuse it.
 
-A result is keyed by its function, its arguments, and the bytes of the code and of any weights.
+A result is keyed by its arguments, the bytes of any weights among them, and the source of every
+module of ours that its function's module imports, however indirectly.
 """
 
 import hashlib
+import inspect
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rdmtrack.radar.files import whole
-from rdmtrack.study.parallel import progress, results
+from rdmtrack.radar.progress import progress
+from rdmtrack.study.parallel import results
 
 Arrays = dict[str, np.ndarray]
-UNCACHED = {"plots", "track", "cli.py", "reproduce.py"}  # code that no kept result depends on
+PACKAGE = Path(__file__).parents[1]
 
 
 @cache
-def code_version() -> str:
-    """A digest of the library's source."""
-    root = Path(__file__).parents[1]
-    files = [p for p in sorted(root.rglob("*.py")) if p.relative_to(root).parts[0] not in UNCACHED]
+def code_version(source: Path) -> str:
+    """A digest of this file, and of all the code and shipped tables behind it."""
+    files = [source]
+    for path in files:
+        names = re.findall(r"^\s*from rdmtrack\.([\w.]+) import", path.read_text("utf-8"), re.M)
+        found = {PACKAGE / f"{name.replace('.', '/')}.py" for name in names}
+        files += sorted(found.difference(files))
+    files += sorted(PACKAGE.glob("data/*.npz"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
-def _key(function: Callable, arguments: tuple) -> str:
-    digest = hashlib.sha256(code_version().encode())
-    for argument in arguments:
-        if isinstance(argument, Path):  # weights, and those that belong to them
-            for path in sorted(argument.parent.glob(f"{argument.stem}*")):
-                digest.update(path.read_bytes())
-        else:
-            digest.update(repr(argument).encode())
-    return f"{function.__name__}-{digest.hexdigest()[:20]}.npz"
+def _content(value: Any) -> bytes:
+    """Bytes that differ whenever the value does."""
+    if isinstance(value, Path):  # weights, and those that belong to them
+        return b"".join(p.read_bytes() for p in sorted(value.parent.glob(f"{value.stem}*")))
+    if isinstance(value, pd.DataFrame):
+        return _content([[*value.columns], value.to_numpy()])
+    if isinstance(value, np.ndarray):
+        return repr((value.shape, value.dtype)).encode() + value.tobytes()
+    if is_dataclass(value):
+        return _content(
+            [type(value).__name__, [getattr(value, k) for k in value.__dataclass_fields__]]
+        )
+    if isinstance(value, dict | list | tuple):
+        parts = value.items() if isinstance(value, dict) else value
+        return b"".join(hashlib.sha256(_content(part)).digest() for part in parts)
+    return repr(value).encode()
 
 
 def cached(folder: Path, function: Callable[..., Arrays], jobs: Sequence[tuple]) -> list[Arrays]:
     """`function(*job)` for each job, computing only those that `folder` does not hold."""
-    paths = [folder / _key(function, job) for job in jobs]
+    version = code_version(Path(inspect.getfile(function)))
+    keys = [hashlib.sha256(_content([version, job])).hexdigest()[:24] for job in jobs]
+    paths = [folder / f"{function.__name__}-{key}.npz" for key in keys]
     missing = {path: job for path, job in zip(paths, jobs, strict=True) if not path.exists()}
     name = function.__name__.replace("_", " ")
     computed = progress(results(function, [*missing.values()]), name, len(missing))

@@ -13,6 +13,7 @@ from rdmtrack.simulate.sensor_model import SensorModel, fit_sensor_model
 from rdmtrack.simulate.signals import Targets
 from rdmtrack.simulate.variety import random_map
 
+Map = tuple[Frame, Targets, np.ndarray]  # with its truth, and its endo-clutter columns
 SPLITS = ("train", "tune", "test")
 STAND_INS = {"train": 8, "test": 4}  # for the paper's real maps
 TAPERS = ("hamming", "hamming", "hamming", "hann", "boxcar", ("taylor", 4, 35), ("chebwin", 60))
@@ -42,10 +43,8 @@ def varied_radar(rng: np.random.Generator, radar: Radar) -> Radar:
     )
 
 
-def draw_map(
-    source: str, split: str, number: int, radar: Radar, **targets: Any
-) -> tuple[Frame, Targets, np.ndarray]:
-    """A map, its truth and its endo-clutter columns. Keywords go to `random_targets`.
+def draw_map(source: str, split: str, number: int, radar: Radar, **targets: Any) -> Map:
+    """One map of a split. Keywords go to `random_targets`.
 
     `source` is "gaussian" or "spiky" (the benchmark), "fitted" (the paper's protocol), "varied"
     (radars near the benchmark's) or "random" (any radar).

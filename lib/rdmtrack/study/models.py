@@ -24,13 +24,11 @@ from rdmtrack.detect.training import train_unet
 from rdmtrack.detect.weights import SHIPPED
 from rdmtrack.evaluate.roc import Roc, peak_roc
 from rdmtrack.mixture.table import Table, fit_column, load_table
-from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.progress import progress
 from rdmtrack.simulate.physical import Radar
-from rdmtrack.simulate.signals import Targets
 from rdmtrack.study.cache import Arrays, joined
 from rdmtrack.study.hybrid_data import training_candidates
-from rdmtrack.study.maps import draw_map
-from rdmtrack.study.parallel import progress
+from rdmtrack.study.maps import Map, draw_map
 from rdmtrack.study.residuals import training_residuals
 from rdmtrack.study.run import Run
 from rdmtrack.study.unet_data import training_round
@@ -52,7 +50,7 @@ def _in_jobs(run: Run, function: Callable, shared: tuple, maps: int, seed: int) 
     return joined(run.each(function, [(*shared, first, MAPS_A_JOB) for first in firsts]))
 
 
-def calibrate(detector: Detector, maps: Iterable[tuple[Frame, Targets, np.ndarray]]) -> Calibration:
+def calibrate(detector: Detector, maps: Iterable[Map]) -> Calibration:
     """The thresholds that give each false-alarm rate on these tuning maps."""
     parts = []
     for frame, truth, endo in maps:
@@ -63,7 +61,7 @@ def calibrate(detector: Detector, maps: Iterable[tuple[Frame, Targets, np.ndarra
     return list(zip(rates.tolist(), curve.threshold(rates).tolist(), strict=True))
 
 
-def _tuning_maps(run: Run, **each: int) -> Iterator[tuple[Frame, Targets, np.ndarray]]:
+def _tuning_maps(run: Run, **each: int) -> Iterator[Map]:
     for source, share in each.items():
         for number in range(share * run.profile.calibration_maps):
             yield draw_map(source, "tune", number, run.profile.radar)

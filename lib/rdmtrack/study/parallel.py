@@ -1,41 +1,53 @@
 """Jobs on this machine's cores, or on a Dask cluster."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 
 from joblib import Parallel, cpu_count, delayed
-from tqdm import tqdm
+
+from rdmtrack.radar.progress import progress
 
 MAX_WORKERS = 4  # here; each holds about 1 GB
+AHEAD = 4  # jobs handed to Dask for each of its threads
 
 
-def progress(steps: Any, name: str, total: int | None = None) -> Any:
-    """`steps`, with a bar on standard error once they have taken two seconds."""
-    return tqdm(steps, name, total, leave=False, delay=2, mininterval=2)
-
-
-def results(function: Callable, jobs: Sequence[tuple], scheduler: str | None = None) -> Iterator:
+def results(
+    function: Callable, jobs: Iterable[tuple], scheduler: str | None = None, threads: bool = False
+) -> Iterator:
     """Yield `function(*job)` for each job, in order, as each is ready.
 
-    `scheduler`, or else $RDMTRACK_SCHEDULER, is a Dask scheduler's address. Dask runs a job again
-    if its worker dies.
+    `scheduler`, or else $RDMTRACK_SCHEDULER, is a Dask scheduler's address. Without one, the jobs
+    go to local processes, or to `threads`, which start at once.
     """
-    if not (scheduler := scheduler or os.environ.get("RDMTRACK_SCHEDULER")) or not jobs:
-        workers = min(cpu_count(), MAX_WORKERS) if len(jobs) > 1 else 1
-        run = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-        yield from run(delayed(function)(*job) for job in jobs)
-        return
+    jobs = iter(jobs)
+    first = list(islice(jobs, 2))
+    if first and (scheduler := scheduler or os.environ.get("RDMTRACK_SCHEDULER")):
+        yield from _on_dask(function, chain(first, jobs), scheduler)
+    else:
+        workers = min(cpu_count(), MAX_WORKERS) if len(first) > 1 else 1
+        backend = "threading" if threads else "loky"
+        run = Parallel(workers, backend, return_as="generator", batch_size=1, max_nbytes=None)
+        yield from run(delayed(function)(*job) for job in chain(first, jobs))
+
+
+def _on_dask(function: Callable, jobs: Iterable[tuple], scheduler: str) -> Iterator:
+    """Dask runs a job again if its worker dies."""
     try:
         from distributed import Client
     except ImportError as error:
         raise ValueError("a scheduler needs Dask: install rdmtrack's extra named dask") from error
     with Client(scheduler, timeout=10, set_as_default=False) as client:
-        futures = [client.submit(function, *job, pure=False) for job in jobs]
+        futures, most = deque[object](), AHEAD * max(sum(client.nthreads().values()), 1)
+        for job in jobs:
+            futures.append(client.submit(function, *job, pure=False))
+            if len(futures) > most:
+                yield client.gather(futures.popleft())
         while futures:
-            yield futures.pop(0).result()
+            yield client.gather(futures.popleft())
 
 
-def in_parallel(function: Callable, jobs: Sequence[tuple], name: str) -> list:
+def in_parallel(function: Callable, jobs: list[tuple], name: str) -> list:
     """All of `results`, with progress."""
     return list(progress(results(function, jobs), name, len(jobs)))

@@ -6,7 +6,6 @@ from rdmtrack.detect.cvae import CvaeRecipe
 from rdmtrack.detect.hybrid import HybridRecipe
 from rdmtrack.detect.learned import UNetRecipe
 from rdmtrack.simulate.physical import Radar
-from rdmtrack.simulate.scenario import scene_radar
 
 
 @dataclass(frozen=True)
@@ -22,16 +21,18 @@ class Profile:
         maps=2400, sources=("random",) * 4 + ("gaussian",), steps=12_000
     )
     calibration_maps: int = 10  # of each clutter, to set the UNet's thresholds
-    benchmark_maps: int = 20  # of each clutter
+    benchmark_maps: int = 60  # of each clutter
+    unet_maps: int = 20  # of those, how many the UNets meet
     protocol_maps: int = 12  # drawn from the four test fits
     error_maps: int = 16  # held out from the CVAE
     components: int = 20  # in the look-up table
     rows_per_decade: int = 12
     samples: int = 1_000_000  # in each Monte Carlo check of a mixture
-    scene_radar: Radar = scene_radar()
-    duration: float = 120.0  # s
+    filter_runs: int = 200  # in the comparison of filters
+    scene: tuple[float, int, int] = (120.0, 512, 256)  # seconds, rows and columns
     seeds: int = 5  # of each scenario, in Table I
     tuning_seeds: int = 3
+    own_rounds: int = 6  # of training on a user's radar
 
 
 STANDARD = Profile()
@@ -46,13 +47,15 @@ PROFILES = {
         hybrid_cvae=replace(STANDARD.hybrid_cvae, maps=40, steps=200, batch=64),
         calibration_maps=1,
         benchmark_maps=2,
+        unet_maps=2,
         protocol_maps=2,
         error_maps=2,
         components=5,
         rows_per_decade=2,
         samples=20_000,
-        scene_radar=scene_radar(128, 64),
-        duration=12.0,
+        filter_runs=10,
+        scene=(8.0, 128, 64),
+        own_rounds=1,
         seeds=2,
         tuning_seeds=1,
     ),
@@ -72,6 +75,6 @@ PROFILES = {
             learning_rate=3e-4,
         ),
         protocol_maps=400,
-        scene_radar=scene_radar(2048, 1024),
+        scene=(120.0, 2048, 1024),
     ),
 }

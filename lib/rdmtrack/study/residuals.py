@@ -8,6 +8,7 @@ import numpy as np
 from rdmtrack.detect.cvae import TwinCvae
 from rdmtrack.detect.errors import conditions, learned_errors, residual_units
 from rdmtrack.detect.measurement import Sightings
+from rdmtrack.detect.peaks import Detector
 from rdmtrack.detect.pipeline import load_detector
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.roc import match
@@ -32,20 +33,29 @@ def residuals(seen: Sightings, truth: Targets) -> tuple[np.ndarray, np.ndarray, 
     return found[targets], targets, r
 
 
-def _sight(weights: Path, frame: Frame, false_alarm_rate: float) -> Sightings:
-    detector, field = load_detector(weights), stap(frame)
+def sight(detector: Detector, frame: Frame, false_alarm_rate: float) -> Sightings:
+    """One detector's peaks and their angles."""
+    field = stap(frame)
     return Sightings.of(field, detector(field, detector.threshold(false_alarm_rate)))
+
+
+def residual_examples(detector: Detector, frame: Frame, truth: Targets) -> Arrays:
+    """One map's correct detections: the CVAE's inputs, residuals in its units, and twins."""
+    seen = sight(detector, frame, 3e-5)
+    correct, _, r = residuals(seen, truth)
+    x, endo = (values.numpy()[correct] for values in conditions(seen))
+    return {"x": x, "r": (r / residual_units(seen)[correct]).astype(np.float32), "endo": endo}
 
 
 def training_residuals(
     weights: Path, radar: Radar, sources: tuple[str, ...], first: int, count: int
 ) -> Arrays:
-    """From `count` training maps of each of `sources` in turn: inputs, residuals and twins.
+    """`residual_examples` from `count` training maps, of each of `sources` in turn.
 
     Maps are a quarter of the benchmark's length, and every other one is as coarse in Doppler
     as the tracking scenes.
     """
-    parts = []
+    parts, detector = [], load_detector(weights)
     for number in range(first, first + count):
         source, targets = sources[number % len(sources)], {"spread": SPREAD}
         columns = min(radar.columns, 256) if number % 2 else radar.columns
@@ -56,18 +66,14 @@ def training_residuals(
             targets["count"] = small.rows * columns // 3500 + 10
             targets["snr_db"] = 40.0 if number % 25 == 0 else 26.0
         frame, truth, _ = draw_map(source, "train", FIRST_MAP + number, small, **targets)
-        seen = _sight(weights, frame, 3e-5)
-        correct, _, r = residuals(seen, truth)
-        x, endo = (values.numpy()[correct] for values in conditions(seen))
-        scaled = (r / residual_units(seen)[correct]).astype(np.float32)
-        parts.append({"x": x, "r": scaled, "endo": endo})
+        parts.append(residual_examples(detector, frame, truth))
     return joined(parts)
 
 
 def held_out_errors(weights: Path, radar: Radar, source: str, split: str, number: int) -> Arrays:
     """One map's correct detections: residuals, the CVAE's covariances, and their circumstances."""
     frame, truth, _ = draw_map(source, split, FIRST_MAP + number, radar, spread=SPREAD)
-    seen = _sight(weights, frame, 1e-6)
+    seen = sight(load_detector(weights), frame, 1e-6)
     correct, targets, r = residuals(seen, truth)
     return {
         "residual": r,
@@ -75,4 +81,5 @@ def held_out_errors(weights: Path, radar: Radar, source: str, split: str, number
         "sinr": seen.bearings.sinr[correct],
         "offset": truth.offset[targets],
         "endo": truth.endo[targets],
+        "snr": truth.sinr[targets],
     }

@@ -9,7 +9,7 @@ from IPython.display import Image
 from matplotlib.figure import Figure
 
 from rdmtrack.radar.files import whole
-from rdmtrack.study.cache import Arrays, cached, code_version
+from rdmtrack.study.cache import PACKAGE, Arrays, cached, code_version
 from rdmtrack.study.profiles import PROFILES
 
 WORK = ".work"
@@ -34,7 +34,7 @@ class Run:
         self.trains = retrain or not self.profile.shipped
         self.work = Path(folder).resolve() / WORK / profile
         self.figures = self.work / "figures"
-        self.training = self.work / f"training-{code_version()}"
+        self.training = self.work / f"training-{code_version(PACKAGE / 'study/models.py')}"
 
     def each(self, function: Callable[..., Arrays], jobs: Sequence[tuple]) -> list[Arrays]:
         """`function(*job)` for each job, on all cores, or from an earlier notebook's results."""

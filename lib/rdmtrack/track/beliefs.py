@@ -88,7 +88,9 @@ def joined(groups: list[Beliefs]) -> Beliefs:
 def _merge_costs(beliefs: Beliefs, left: np.ndarray) -> np.ndarray:
     """Runnalls' bound on the KL divergence lost by merging each part of `left` with the next."""
     pair = np.c_[left, left + 1].ravel()
-    weight, mean, covariance = (x.reshape(-1, 2, *x.shape[1:]) for x in beliefs.parts(pair).by_part())
+    weight, mean, covariance = (
+        x.reshape(-1, 2, *x.shape[1:]) for x in beliefs.parts(pair).by_part()
+    )
     both = blend(weight[:, None], mean, covariance)[1]
     return (weight * (np.linalg.slogdet(both)[1] - np.linalg.slogdet(covariance)[1])).sum(1) / 2
 

@@ -21,7 +21,9 @@ def clusters(claimed: sparse.csc_array) -> np.ndarray:
     """A label (n,) for each leaf. Leaves of different clusters cannot conflict."""
     rows, n = claimed.shape
     starts = np.pad(claimed.indptr, (0, rows), mode="edge")
-    graph = sparse.csr_array((claimed.data, claimed.indices + n, starts), shape=(n + rows, n + rows))
+    graph = sparse.csr_array(
+        (claimed.data, claimed.indices + n, starts), shape=(n + rows, n + rows)
+    )
     return connected_components(graph, directed=False)[1][:n]
 
 

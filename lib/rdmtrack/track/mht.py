@@ -39,7 +39,7 @@ class Settings:
     sensor: Sensor = Sensor()
     births_per_scan: float = 0.02
     lifetime: float = 1000.0  # s that a target stays, on average
-    depth: int = 5  # N of N-scan pruning, counted in scans that could have seen the target
+    depth: int = 6  # N of N-scan pruning, counted in scans that could have seen the target
     leaves: int = 16  # kept a tree
     margin: float = 9.0  # nats behind its tree's best at which a leaf is dropped
     sure_gain: float = 6.0  # nats at which a confirmed track's detection starts no rival tree
@@ -83,8 +83,13 @@ class Mht:
         """New targets a scan (n,), at each detection: many more where the radar has yet to look."""
         births = np.full(len(scan.z), self.settings.births_per_scan)
         if len(self.opening) < OPENING_SCANS:
-            variance, chance = np.einsum("nii->ni", scan.covariance), self.estimates.detection_probability
-            unseen = np.prod([1 - chance * old.covers(scan.z, variance) for old in self.opening], axis=0)
+            variance, chance = (
+                np.einsum("nii->ni", scan.covariance),
+                self.estimates.detection_probability,
+            )
+            unseen = np.prod(
+                [1 - chance * old.covers(scan.z, variance) for old in self.opening], axis=0
+            )
             births += unseen * max(len(scan.z) - false, 1.0)
             self.opening.append(scan)
         return births
@@ -94,7 +99,13 @@ class Mht:
         s, known = self.settings, self.estimates
         false, each = known.false_per_scan(len(scan.z)), np.arange(len(scan.z))
         born = np.zeros(len(each), self.leaves.dtype)
-        born["history"], born["there"], born["hits"], born["id"], born["parent"] = UNBORN, 1, 1, -1, -1
+        born["history"], born["there"], born["hits"], born["id"], born["parent"] = (
+            UNBORN,
+            1,
+            1,
+            -1,
+            -1,
+        )
         born["tree"] = born["history"][:, -1] = self.detections + each
         born["score"] = np.log(self._births(scan, false) / false)
         leaves, beliefs = [born], [s.model.start(scan, each)]
@@ -114,7 +125,9 @@ class Mht:
             there[miss["unwatched"] > 50 * self.revisit] = 0
             active = np.r_[np.flatnonzero(watched | (there < s.gone)), parent]
             looked = np.isin(miss["tree"], miss["tree"][active])
-            miss["history"][looked] = np.c_[miss["history"][looked, 1:], np.full(looked.sum(), MISS)]
+            miss["history"][looked] = np.c_[
+                miss["history"][looked, 1:], np.full(looked.sum(), MISS)
+            ]
             silence = 1 - there * (1 - unseen)  # no penalty where the beam was not
             miss["score"] += np.log(silence)
             miss["there"] = there * unseen / silence
@@ -161,7 +174,11 @@ class Mht:
         bar = np.full(len(trees), -np.inf)
         np.maximum.at(bar, tree[keep], leaves["score"][keep])
         bar[tree[chosen]] = best["score"]
-        spare = (leaves["id"] >= 0) & (history[:, -1] < 0) & (leaves["score"] > bar[tree] - 2 * s.margin)
+        spare = (
+            (leaves["id"] >= 0)
+            & (history[:, -1] < 0)
+            & (leaves["score"] > bar[tree] - 2 * s.margin)
+        )
         keep &= spare | (leaves["score"] >= bar[tree] - s.margin)
         keep &= (leaves["id"] >= 0) | (leaves["there"] > s.gone)
 
@@ -179,11 +196,13 @@ class Mht:
         hit = shown["history"][:, -1] >= self.detections
         trial = shown["exposed"] & (shown["hits"] - hit >= 3)
         known.hits, known.looks = known.hits + hit[trial].sum(), known.looks + trial.sum()
-        settled = shown["hits"] >= 6
+        settled = hit & (shown["hits"] >= 6)
         if settled.any():
             weight = beliefs.total(beliefs.weight)[settled]
             known.count_modes(1 - weight[:, STEADY], dt)
             if known.given.blind_speed is None:
-                state = beliefs.total(np.einsum("pm,pmi->pi", beliefs.weight, beliefs.mean))[settled & hit]
+                state = beliefs.total(np.einsum("pm,pmi->pi", beliefs.weight, beliefs.mean))[
+                    settled
+                ]
                 sight = state[:, :3] - scan.platform[:3]
                 known.count_speeds((sight * state[:, 3:]).sum(1) / np.linalg.norm(sight, axis=1))

@@ -57,10 +57,15 @@ def after_miss(view: Outlook, chance: np.ndarray, blind: float) -> tuple[Beliefs
     speed, variance, cross = sight_speed(view.h[..., 1, 3:], b.mean, b.covariance)
     low, high, sigma = blind_edges(blind, speed, variance)
     silence = 1 - chance * visible(blind, speed, variance)
-    at_low, at_high = (chance / silence * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) for x in (low, high))
+    at_low, at_high = (
+        chance / silence * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) for x in (low, high)
+    )
     slope = (at_low - at_high) / sigma
     curvature = (low * at_low - high * at_high) / sigma**2 - slope**2
-    mean, covariance = b.mean + slope[..., None] * cross, b.covariance + curvature[..., None, None] * outer(cross)
+    mean, covariance = (
+        b.mean + slope[..., None] * cross,
+        b.covariance + curvature[..., None, None] * outer(cross),
+    )
     return Beliefs(b.owner, b.weight * silence, mean, covariance).normalised()
 
 
@@ -68,7 +73,9 @@ def near_pairs(view: Outlook, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
     """Parts and detections (k,) within the gate on every axis: a box round all modes' gates."""
     centre = view.z[np.arange(len(view.z)), view.beliefs.weight.argmax(1)]
     reach = np.abs(innovation(view.z, centre[:, None])) + GATE * np.sqrt(view.variance)
-    reach[..., 0] += view.z[..., 0] * reach[..., 2].clip(max=1) ** 2 / 8  # an arc leaves its tangent
+    reach[..., 0] += (
+        view.z[..., 0] * reach[..., 2].clip(max=1) ** 2 / 8
+    )  # an arc leaves its tangent
     reach, noise = reach.max(1), GATE * np.sqrt(np.einsum("nii->ni", scan.covariance))
     widest = np.hypot(reach[:, 0], noise[:, 0].max(initial=0))
     part, found = runs(*np.searchsorted(scan.z[:, 0], centre[:, 0] + [-widest, widest]))
@@ -88,10 +95,16 @@ class Model:
     motion: ConstantVelocity | StopAndGo = ConstantVelocity()
     mixtures: bool = False  # paper 2's, wherever the EKF would fail
 
-    def _curved(self, scan: Scan, found: np.ndarray, azimuth_variance: np.ndarray) -> np.ndarray:
+    def _curved(self, view: Outlook, scan: Scan, part: np.ndarray, found: np.ndarray) -> np.ndarray:
+        """The pairs (k,) too curved for the EKF. A part that has grown sharp is handed over to it."""
         if not self.mixtures or scan.z.shape[1] > 3:
             return np.zeros(len(found), bool)
-        return significance(scan, found, azimuth_variance) > HAND_OVER
+        weight = view.beliefs.weight[part]
+        own = (weight * view.variance[part, :, 2]).sum(1) / weight.sum(1)
+        new = own > 0.5  # a vague prior, centred on its detection
+        return (
+            significance(scan, found, np.where(new, scan.covariance[found, 2, 2], own)) > HAND_OVER
+        )
 
     def start(self, scan: Scan, found: np.ndarray) -> Beliefs:
         """A belief for each of these detections (n,): placed by it, and updated from a vague prior."""
@@ -104,8 +117,7 @@ class Model:
             variance[:, 2::3] = FLAT
         each = np.arange(len(z))
         vague = Beliefs(each, np.ones((len(z), 1)), mean, variance[:, None, None] * np.eye(6))
-        curved = self._curved(scan, found, scan.covariance[found, 2, 2])
-        b = self._correct(Outlook.of(vague, scan), scan, each, found, curved, np.inf)[0]
+        b = self.correct(Outlook.of(vague, scan), scan, each, found, np.inf)[0]
         modes = self.motion.start
         mean, covariance = (x.repeat(len(modes), axis=1) for x in (b.mean, b.covariance))
         return Beliefs(b.owner, b.weight * modes, mean, covariance).normalised()[0]
@@ -114,21 +126,21 @@ class Model:
         self, view: Outlook, scan: Scan, blind: float
     ) -> tuple[Beliefs, np.ndarray, np.ndarray, np.ndarray]:
         """For each belief and detection in its gate (k,): the update, both indices, the likelihood."""
-        part, found = near_pairs(view, scan)
-        weight = view.beliefs.weight[part]
-        own = (weight * view.variance[part, :, 2]).sum(1) / weight.sum(1)
-        b, parent, found = self._correct(view, scan, part, found, self._curved(scan, found, own), GATE)
+        b, parent, found = self.correct(view, scan, *near_pairs(view, scan), GATE)
         if blind:
             sight = b.mean[..., :3] - scan.platform[:3]
             sight /= scan.z[found[b.owner], 0, None, None]
-            b.weight[:] *= visible(blind, *sight_speed(sight, b.mean, b.covariance)[:2]).clip(GLIMPSE)
+            b.weight[:] *= visible(blind, *sight_speed(sight, b.mean, b.covariance)[:2]).clip(
+                GLIMPSE
+            )
         b, likelihood = b.normalised()
         return b, parent, found, likelihood
 
-    def _correct(
-        self, view: Outlook, scan: Scan, part: np.ndarray, found: np.ndarray, curved: np.ndarray, gate: float
+    def correct(
+        self, view: Outlook, scan: Scan, part: np.ndarray, found: np.ndarray, gate: float
     ) -> tuple[Beliefs, np.ndarray, np.ndarray]:
         """Update parts (k,) by detections (k,). Weights come out times their likelihoods."""
+        curved = self._curved(view, scan, part, found)
         b, (i, j) = view.beliefs, (part[~curved], found[~curved])
         r = np.repeat(scan.covariance[j, None], b.weight.shape[1], axis=1)
         if self.mixtures:  # range-rate multiplies two unknowns, the angle and the speed across it
@@ -159,4 +171,8 @@ class Model:
 def _cross_term(view: Outlook, part: np.ndarray, azimuth_variance: np.ndarray) -> np.ndarray:
     """The variance (k, modes) in range-rate that linearising leaves out."""
     angle = 1 / (1 / view.variance[part, :, 2] + 1 / azimuth_variance[:, None])
-    return angle * (view.beliefs.covariance[part, :, 3, 3] + view.beliefs.covariance[part, :, 4, 4]) / 2
+    return (
+        angle
+        * (view.beliefs.covariance[part, :, 3, 3] + view.beliefs.covariance[part, :, 4, 4])
+        / 2
+    )

@@ -1,124 +1,133 @@
-"""How targets move: one constant-velocity mode as in paper 1, or interacting modes that can stop."""
+"""How targets move: at constant velocity as in paper 1, or in interacting modes that can stop."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import expm
+from scipy.special import ndtr
 
-from rdmtrack.radar.geometry import transition
 from rdmtrack.track.beliefs import TINY, Beliefs
-from rdmtrack.track.kalman import apply, blend, outer, process_noise
+from rdmtrack.track.kalman import apply, blend, outer, process_noise, transposed
 
+STEADY, LEFT, RIGHT, BRAKING, STOPPED, STARTING = range(6)
 LONGEST_STEP, MOST_STEPS = 2.5, 16  # a longer wait is crossed in steps, so that modes can switch
+CREEP = 0.03  # m/s; a stopped vehicle keeps its heading as a velocity too slow to matter
+
+
+def coast(
+    mean: np.ndarray,
+    covariance: np.ndarray,
+    dt: float,
+    noise: np.ndarray,
+    gain: np.ndarray | float = 1.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Equations 1 and 8 on Gaussians (..., 6), with white acceleration `noise` (..., 3, 3).
+
+    On the way, the velocity east + 1j north is multiplied by `gain` (...): it turns, or grows.
+    """
+    phi = np.tile(np.eye(6) + dt * np.eye(6, k=3), (*np.shape(gain), 1, 1))
+    for row, factor in ((0, dt * (1 + gain) / 2), (3, gain)):
+        phi[..., row, 3] = phi[..., row + 1, 4] = np.real(factor)
+        phi[..., row, 4], phi[..., row + 1, 3] = -np.imag(factor), np.imag(factor)
+    return apply(phi, mean), phi @ covariance @ transposed(phi) + process_noise(dt, noise)
 
 
 @dataclass(frozen=True)
 class ConstantVelocity:
-    """Equation 1 with white acceleration."""
+    """One mode, with white acceleration."""
 
     acceleration: float = 2.0  # m^2/s^3
-
-    @property
-    def start(self) -> np.ndarray:
-        """A new track's share (modes,) in each mode."""
-        return np.ones(1)
+    start = np.ones(1)  # a new track's share in each mode
 
     @property
     def intensities(self) -> np.ndarray:
         """Each mode's white acceleration (modes,) in m^2/s^3."""
         return np.array([self.acceleration])
 
-    def predict(self, beliefs: Beliefs, dt: float, climbs: bool, unrest: float) -> Beliefs:
+    def predict(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Beliefs:
         """The beliefs `dt` seconds on."""
         noise = self.acceleration * np.diag([1, 1, climbs])
-        return Beliefs(beliefs.owner, beliefs.weight, *coast(beliefs.mean, beliefs.covariance, dt, noise))
-
-
-def coast(
-    mean: np.ndarray, covariance: np.ndarray, dt: float, intensity: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Equations 1 and 8 on Gaussians (..., 6), with white acceleration (..., 3, 3)."""
-    phi = transition(dt)
-    moved = (covariance.reshape(-1, 36) @ _both_sides(dt)).reshape(covariance.shape)
-    return (mean.reshape(-1, 6) @ phi.T).reshape(mean.shape), moved + process_noise(dt, intensity)
-
-
-@lru_cache(8)
-def _both_sides(dt: float) -> np.ndarray:
-    """Phi P Phi^T as one matrix (36, 36) on flattened P."""
-    return np.kron(transition(dt), transition(dt)).T
-
-
-STEADY, MANOEUVRING, STOPPED = range(3)
+        return Beliefs(b.owner, b.weight, *coast(b.mean, b.covariance, dt, noise))
 
 
 @dataclass(frozen=True)
 class StopAndGo:
-    """Steady, manoeuvring and stopped modes. Only a manoeuvring vehicle that is slow can stop."""
+    """A vehicle is steady, manoeuvring (turning, braking or starting) or stopped.
 
-    steady: float = 1e-4  # m^2/s^3
-    along: float = 4.0  # m^2/s^3 along the heading, while manoeuvring
-    across: float = 3.0  # and across it
-    steady_seconds: float = 25.0  # that a mode lasts, on average
-    manoeuvre_seconds: float = 8.0
-    stop_seconds: float = 20.0
-    stop_rate: float = 0.5  # a second, for a manoeuvring vehicle at a crawl
-    crawl: float = 2.0  # m/s
+    Braking and starting keep to the heading. The radar hears only the speed along its line of
+    sight, and that is how the filter learns that the speed across it has gone too.
+    """
 
-    @property
-    def start(self) -> np.ndarray:
-        """A new track's share (modes,) in each mode."""
-        return np.array([0.75, 0.25, 1e-3])
+    steady: float = 1e-4  # white acceleration, m^2/s^3
+    turn: tuple[float, float] = (0.3, 1.5)  # along the heading and across it
+    speed_change: tuple[float, float] = (1.1, 0.02)  # the same while braking or starting
+    braking: float = 2.0  # m/s^2
+    starting: float = 1.5
+    turning: float = 2.0
+    turn_every: float = 40.0  # s of steady driving, on average
+    brake_every: float = 30.0
+    turn_lasts: float = 12.0  # s
+    start_lasts: float = 7.0
+    stop_lasts: float = 14.0
+    start = np.array([0.88, 0.02, 0.02, 0.04, 1e-3, 0.04])
 
     @property
     def intensities(self) -> np.ndarray:
-        """Each mode's white acceleration (modes,) in m^2/s^3."""
-        return np.array([self.steady, (self.along + self.across) / 2, 1e-5])
+        """Each mode's white acceleration (modes,) in m^2/s^3, were it all taken as noise."""
+        turn, change = self.turn[1] + self.turning, self.speed_change[0] + self.braking
+        return np.array([self.steady, turn, turn, change, 1e-5, change])
 
-    def predict(self, beliefs: Beliefs, dt: float, climbs: bool, unrest: float) -> Beliefs:
+    @cached_property
+    def _rates(self) -> np.ndarray:
+        """Switches a second (from, to). Braking also ends in a stop once the speed is spent."""
+        turn, brake, go = 0.5 / self.turn_every, 1 / self.brake_every, 1 / self.stop_lasts
+        rates = np.zeros((6, 6))
+        rates[STEADY] = 0, turn, turn, brake, 3e-4, 0.1 * brake
+        rates[LEFT] = 1 / self.turn_lasts, 0, 0.01, 0.005, 5e-4, 0.005
+        rates[RIGHT] = 1 / self.turn_lasts, 0.01, 0, 0.005, 5e-4, 0.005
+        rates[BRAKING] = 0.02, 0.003, 0.003, 0, 0.005, 0.002
+        rates[STOPPED] = 0, 0.03 * go, 0.03 * go, 0, 0, 0.94 * go
+        rates[STARTING] = 1 / self.start_lasts, 0.01, 0.01, 0.002, 0, 0
+        return rates
+
+    def predict(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Beliefs:
         """The beliefs `dt` seconds on. `unrest` scales how often steady vehicles manoeuvre."""
         steps = int(np.clip(np.ceil(dt / LONGEST_STEP), 1, MOST_STEPS))
-        dt, rates = dt / steps, np.zeros((3, 3))
-        rates[STEADY, MANOEUVRING] = unrest / self.steady_seconds
-        rates[MANOEUVRING, STEADY] = 1 / self.manoeuvre_seconds
-        rates[STOPPED, MANOEUVRING] = 1 / self.stop_seconds
+        dt, rates = dt / steps, self._rates * np.c_[[unrest, 1, 1, 1, 1, 1]]
         switch = expm(dt * (rates - np.diag(rates.sum(1)))).T.clip(0)  # (to, from)
-        weight, mean, covariance = beliefs.weight, beliefs.mean, beliefs.covariance
+        weight, mean, covariance = b.weight, b.mean, b.covariance
         for _ in range(steps):
-            shares = switch * weight[:, None] + TINY * np.eye(3)
-            mean, covariance = blend(shares, mean, covariance)
-            mean, covariance = coast(mean, covariance, dt, self._noise(mean, covariance, climbs))
+            shares = switch * weight[:, None] + TINY * np.eye(6)
+            speed, heading = _headings(mean[:, BRAKING], covariance[:, BRAKING])
+            unsure = np.einsum("nij,nij->n", heading, covariance[:, BRAKING, 3:5, 3:5])
+            spent = ndtr((self.braking * dt - speed) / np.sqrt(unsure + self.speed_change[0] * dt))
+            shares[:, STOPPED, BRAKING] += spent * shares[:, BRAKING, BRAKING]
+            shares[:, BRAKING, BRAKING] *= 1 - 0.999 * spent
             weight = shares.sum(2)
-            self._stop(weight, mean, covariance, dt)
-        return Beliefs(beliefs.owner, weight, mean, covariance)
+            mean, covariance = self._move(*blend(shares, mean, covariance), dt, climbs)
+        return Beliefs(b.owner, weight, mean, covariance).normalised()[0]
 
-    def _noise(self, mean: np.ndarray, covariance: np.ndarray, climbs: bool) -> np.ndarray:
-        """White acceleration (parts, modes, 3, 3). An unsure heading makes it the same every way."""
-        noise = np.tile(np.multiply.outer(self.intensities, np.diag([1, 1, climbs])), (len(mean), 1, 1, 1))
-        heading = outer(mean[:, MANOEUVRING, 3:5]) + covariance[:, MANOEUVRING, 3:5, 3:5] + np.eye(2)
-        heading /= np.einsum("nii->n", heading)[:, None, None]
-        noise[:, MANOEUVRING, :2, :2] = self.along * heading + self.across * (np.eye(2) - heading)
-        return noise
+    def _move(
+        self, mean: np.ndarray, covariance: np.ndarray, dt: float, climbs: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        speed, heading = _headings(mean, covariance)
+        push = min(dt, 2 * LONGEST_STEP)
+        change = push * np.array([0, 0, 0, -self.braking, -np.inf, self.starting])
+        gain = np.where(change == 0, 1, np.maximum(speed + change, CREEP) / speed).astype(complex)
+        swing = push * self.turning / np.maximum(speed[:, LEFT:BRAKING], 4)
+        gain[:, LEFT:BRAKING] = np.exp(swing * [1j, -1j])
+        still, changing = (1e-6, 1e-6), self.speed_change
+        pairs = [(self.steady, self.steady), self.turn, self.turn, changing, still, changing]
+        along, across = np.array(pairs).T[..., None, None]
+        noise = np.zeros((*gain.shape, 3, 3))
+        noise[..., :2, :2] = (along - across) * heading + across * np.eye(2)
+        noise[..., 2, 2] = across.ravel() * climbs
+        return coast(mean, covariance, dt, noise, gain)
 
-    def _stop(self, weight: np.ndarray, mean: np.ndarray, covariance: np.ndarray, dt: float) -> None:
-        """In place, hand the crawling share of the manoeuvring mode to the stopped one."""
-        x, p = mean[:, MANOEUVRING], covariance[:, MANOEUVRING]
-        s = p[:, 3:5, 3:5] + self.crawl**2 * np.eye(2)
-        determinant = s[:, 0, 0] * s[:, 1, 1] - s[:, 0, 1] ** 2
-        inverse = s[:, ::-1, ::-1] * [[1, -1], [-1, 1]] / determinant[:, None, None]
-        pull = apply(inverse, x[:, 3:5])
-        slow = self.crawl**2 / np.sqrt(determinant) * np.exp(-(pull * x[:, 3:5]).sum(1) / 2)
-        moved = weight[:, MANOEUVRING] * slow * -np.expm1(-self.stop_rate * dt)
 
-        # Where it stands, given that its velocity is about zero.
-        cross = np.ascontiguousarray(p[:, :3, 3:5])
-        place = x[:, :3] - apply(cross, pull) - mean[:, STOPPED, :3]
-        spread = p[:, :3, :3] - cross @ inverse @ np.ascontiguousarray(cross.mT)
-        weight[:, MANOEUVRING] -= moved
-        weight[:, STOPPED] += moved
-        share = (moved / weight[:, STOPPED])[:, None, None]
-        spread = share * spread + (1 - share) * (covariance[:, STOPPED, :3, :3] + share * outer(place))
-        mean[:, STOPPED, :3] += share[:, 0] * place
-        mean[:, STOPPED, 3:], covariance[:, STOPPED] = 0, 1e-4 * np.diag([0, 0, 0, 1, 1, 0.01])
-        covariance[:, STOPPED, :3, :3] = spread
+def _headings(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Root-mean-square speed (...), and the mean of u u^T (..., 2, 2) for the unit heading u."""
+    second = outer(mean[..., 3:5]) + covariance[..., 3:5, 3:5]
+    square = second[..., 0, 0] + second[..., 1, 1]
+    return np.sqrt(square), second / square[..., None, None]

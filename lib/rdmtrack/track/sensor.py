@@ -9,7 +9,9 @@ BLIND_SPEEDS = np.arange(0, 5.1, 0.25)  # m/s; the ones considered
 SLOW = 8.0  # m/s; speeds along the line of sight are taken to be evenly spread below this
 
 
-def blind_edges(blind: np.ndarray | float, speed: np.ndarray, variance: np.ndarray | float) -> tuple[np.ndarray, ...]:
+def blind_edges(
+    blind: np.ndarray | float, speed: np.ndarray, variance: np.ndarray | float
+) -> tuple[np.ndarray, ...]:
     """The blind zone's two edges as standard scores of a Gaussian `speed`, and that sigma.
 
     The zone's own edge is soft, by a fifth of its half-width.
@@ -18,7 +20,9 @@ def blind_edges(blind: np.ndarray | float, speed: np.ndarray, variance: np.ndarr
     return (-blind - speed) / sigma, (blind - speed) / sigma, sigma
 
 
-def visible(blind: np.ndarray | float, speed: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
+def visible(
+    blind: np.ndarray | float, speed: np.ndarray, variance: np.ndarray | float
+) -> np.ndarray:
     """The chance that a target's own `speed` along the line of sight clears the blind zone."""
     low, high, _ = blind_edges(blind, speed, variance)
     return 1 - ndtr(high) + ndtr(low)
@@ -49,8 +53,8 @@ class Estimates:
     looks: float = 10.0
     unexplained: float = 0.0  # detections a scan
     scans: int = 0
-    restless: float = 15.0  # track-seconds not spent in the steady mode
-    seconds: float = 50.0
+    restless: float = 6.0  # track-seconds not spent in the steady mode
+    seconds: float = 25.0
     blind_fit: np.ndarray = field(default_factory=lambda: -((BLIND_SPEEDS - 1.5) ** 2))
 
     @property
@@ -73,7 +77,7 @@ class Estimates:
     @property
     def unrest(self) -> float:
         """How often steady vehicles manoeuvre here, as a share of what the motion model expects."""
-        return float(np.clip(self.restless / self.seconds / 0.3, 0.02, 1))
+        return float(np.clip(self.restless / self.seconds / 0.25, 0.03, 1) ** 2)
 
     def count_unexplained(self, count: int) -> None:
         """Add a scan. Early scans, whose targets have no tracks yet, are soon forgotten."""

@@ -1,18 +1,19 @@
 """Tracks in hindsight: each one's final story, smoothed from its first detection to its last."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from rdmtrack.radar.geometry import jacobian, measure, transition
 from rdmtrack.track.kalman import FLAT, apply, innovation, update
 from rdmtrack.track.mht import Mht
 from rdmtrack.track.model import SPEED_SIGMA
-from rdmtrack.track.motion import STOPPED, coast
+from rdmtrack.track.motion import BRAKING, STOPPED, coast
 from rdmtrack.track.scans import Scan
 
-PASSES = 3  # each linearises about the last one's path, which also straightens curved errors
+PASSES = 2  # each linearises about the last one's path, which also straightens curved errors
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,38 @@ class Hindsight:
         """For each scan: its time, ids (n,), states (n, 6) and covariances (n, 6, 6)."""
         ids, steps = self._stories()
         intensities = self.tracker.settings.model.motion.intensities
-        smoothed = [(step.mean, np.empty(0)) for step in steps]
+        free = _rauch_tung_striebel(ids, [_stops(step, 0) for step in steps], intensities)
+        if len(intensities) > STOPPED:
+            steps = [_stops(s, _stillness(s, *x)) for s, x in zip(steps, free, strict=True)]
+        smoothed = free
         for _ in range(PASSES):
-            smoothed = _rauch_tung_striebel(ids, steps, [x for x, _ in smoothed], intensities)
+            steps = [replace(s, mean=x) for s, (x, _) in zip(steps, smoothed, strict=True)]
+            smoothed = _rauch_tung_striebel(ids, steps, intensities)
         return ((s.scan.time, i, *x) for s, i, x in zip(steps, ids, smoothed, strict=True))
 
 
-def _observe(step: Step, about: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> None:
+def _stillness(step: Step, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """The chance (n,) of standing still, given also a path smoothed as if nothing ever did.
+
+    A vehicle that turns into the blind zone looks stopped, until it turns up somewhere else.
+    """
+    given = mean, covariance, -mean[:, 3:5], np.eye(2, 6, 3)
+    still, moving = (update(*given, sigma**2 * np.eye(2))[3] for sigma in (0.5, SPEED_SIGMA))
+    return expit(logit(step.modes[:, STOPPED].clip(max=0.95)) + still - moving)
+
+
+def _stops(step: Step, chance: np.ndarray | float) -> Step:
+    """The step with this chance of being stopped. What that mode loses goes to braking."""
+    modes = step.modes.copy()
+    if modes.shape[1] > STOPPED:
+        modes[:, BRAKING] += (modes[:, STOPPED] - chance).clip(0)
+        modes[:, STOPPED] = chance
+    return replace(step, modes=modes)
+
+
+def _observe(step: Step, mean: np.ndarray, covariance: np.ndarray) -> None:
     """In place, update by the step's detections, and by standing still where that is likely."""
-    scan, i = step.scan, np.flatnonzero(step.found >= 0)
+    scan, about, i = step.scan, step.mean, np.flatnonzero(step.found >= 0)
     z, r = scan.z[step.found[i]], scan.covariance[step.found[i]]
     h = jacobian(about[i], scan.platform)[:, : z.shape[1]]
     residual = innovation(z, measure(about[i], scan.platform)) - apply(h, mean[i] - about[i])
@@ -80,27 +104,31 @@ def _observe(step: Step, about: np.ndarray, mean: np.ndarray, covariance: np.nda
     if step.modes.shape[1] > STOPPED:
         i = np.flatnonzero(step.modes[:, STOPPED] > 0.5)
         r = np.multiply.outer(0.01 + 25 * (1 / step.modes[i, STOPPED] - 1), np.eye(2))
-        mean[i], covariance[i] = update(mean[i], covariance[i], -mean[i, 3:5], np.eye(2, 6, 3), r)[:2]
+        mean[i], covariance[i] = update(mean[i], covariance[i], -mean[i, 3:5], np.eye(2, 6, 3), r)[
+            :2
+        ]
 
 
 def _rauch_tung_striebel(
-    ids: list[np.ndarray], steps: list[Step], path: list[np.ndarray], intensities: np.ndarray
+    ids: list[np.ndarray], steps: list[Step], intensities: np.ndarray
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """One forward and one backward pass. The filter's mode probabilities set the process noise."""
     filtered: list[tuple[np.ndarray, np.ndarray]] = []
     links = []
-    for k, (step, about) in enumerate(zip(steps, path, strict=True)):
+    for k, step in enumerate(steps):
         axes = np.array([1, 1, step.scan.z.shape[1] > 3])
         vague = np.diag(np.r_[1e8 * axes, SPEED_SIGMA**2 * axes] + FLAT)
-        mean, covariance = about * [1, 1, 1, 0, 0, 0], np.tile(vague, (len(about), 1, 1))
+        mean, covariance = step.mean * [1, 1, 1, 0, 0, 0], np.tile(vague, (len(ids[k]), 1, 1))
         if k:
             _, old, new = np.intersect1d(ids[k - 1], ids[k], return_indices=True)
             dt, (x, p) = step.scan.time - steps[k - 1].scan.time, filtered[-1]
             noise = np.maximum(step.modes[new] @ intensities, steps[k - 1].modes[old] @ intensities)
-            ahead = coast(x[old], p[old], dt, np.multiply.outer(noise, np.diag(axes)) + 1e-9 * np.eye(3))
+            ahead = coast(
+                x[old], p[old], dt, np.multiply.outer(noise, np.diag(axes)) + 1e-9 * np.eye(3)
+            )
             mean[new], covariance[new] = ahead
             links.append((old, new, np.linalg.solve(ahead[1], transition(dt) @ p[old]).mT, *ahead))
-        _observe(step, about, mean, covariance)
+        _observe(step, mean, covariance)
         filtered.append((mean, covariance))
     for k, (old, new, gain, x, p) in reversed(list(enumerate(links))):
         (mean, covariance), (later, spread) = filtered[k : k + 2]

@@ -1,13 +1,13 @@
 """From the detection and scan tables to the table of tracks."""
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 import pandas as pd
 
+from rdmtrack.radar.progress import progress
 from rdmtrack.radar.tables import COVARIANCES, STATE
-from rdmtrack.track.mht import Mht, Settings
-from rdmtrack.track.scans import Scan, split_scans
+from rdmtrack.track.mht import MODELS, Mht, Settings
+from rdmtrack.track.scans import split_scans
+from rdmtrack.track.sensor import Sensor
 from rdmtrack.track.smoother import Hindsight
 
 COLUMNS = ["time", "track", "east", "north", "v_east", "v_north", "up", "v_up", *COVARIANCES]
@@ -23,12 +23,11 @@ def track(
     scans: pd.DataFrame,
     settings: Settings,
     smooth: bool = False,
-    progress: Callable[[Iterable[Scan]], Iterable[Scan]] = iter,
 ) -> pd.DataFrame:
     """The rows of tracks.csv: as known at each scan, or with `smooth`, in hindsight."""
     tracker, rows = Mht(settings), [np.empty((0, len(COLUMNS)))]
     hindsight = Hindsight(tracker)
-    for scan in progress(split_scans(detections, scans)):
+    for scan in progress(split_scans(detections, scans), "scans", len(scans)):
         ids, beliefs = tracker.step(scan)
         if smooth:
             hindsight.record(scan)
@@ -37,3 +36,24 @@ def track(
     rows += [_rows(*path) for path in hindsight.paths()] if smooth else []
     table = pd.DataFrame(np.concatenate(rows), columns=["time", "track", *STATE, *COVARIANCES])
     return table[COLUMNS].astype({"track": int}).sort_values(["time", "track"], ignore_index=True)
+
+
+def track_detections(
+    detections: pd.DataFrame,
+    scans: pd.DataFrame,
+    model: str = "full",
+    *,
+    detection_probability: float | None = None,
+    false_per_scan: float | None = None,
+    blind_speed: float | None = None,
+    smooth: bool = False,
+) -> pd.DataFrame:
+    """The table of tracks, by the "full" model or the "paper" one.
+
+    The three sensor options are learned from the data where they are left out. `blind_speed` is
+    in m/s along the line of sight; the paper's model has no blind zone, and does not use it.
+    """
+    if model not in MODELS:
+        raise ValueError(f"no model named {model!r}; choose {' or '.join(MODELS)}")
+    sensor = Sensor(detection_probability, false_per_scan, blind_speed)
+    return track(detections, scans, Settings(MODELS[model], sensor), smooth)
