@@ -1,6 +1,6 @@
 """One set of weights on many radars: the hybrid detector beside CFAR. About 6 minutes.
 
-Each case changes the benchmark's radar in one way. Training drew radars at random, from other seeds.
+Each case changes the benchmark's radar in one way. Training drew random radars, on other seeds.
 """
 
 import time

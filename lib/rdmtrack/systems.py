@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rdmtrack.detect.measurement import BASELINE_SNR_DB
-from rdmtrack.evaluate.tracks import score_tracks
+from rdmtrack.evaluate.tracks import nees, score_tracks
 from rdmtrack.radar.tables import AXES
 from rdmtrack.study.cache import Arrays
 from rdmtrack.study.run import Run
@@ -16,6 +16,7 @@ from rdmtrack.track.model import Model
 from rdmtrack.track.tracks import track
 
 TABLE_GATE = 500.0  # m, for the five metrics; the paper's errors exceed GOSPA's 100 m
+NEES_95 = 9.488  # chi-square with 4 degrees of freedom
 SNR_GRID_DB = [6.0, 9.0, 12.0, 15.0, 18.0, 21.0]
 SYSTEMS = ["Baseline-Filter", "ML-Filter", "Full"]
 ABLATION = ["Baseline-Filter", "+ hybrid detector", "+ learned errors", "+ mixtures", "Full"]
@@ -50,6 +51,11 @@ def track_scene(system: System, scene: Scene) -> Arrays:
     scores = score_tracks(truth, tracks, TABLE_GATE) | {
         "gospa": score_tracks(truth, tracks)["gospa"]
     }
+    errors = nees(truth, tracks, TABLE_GATE)
+    scores |= {
+        "nees": errors.sum() / max(len(errors), 1),
+        "held": np.sum(errors < NEES_95) / max(len(errors), 1),
+    }
     return {name: np.array(value) for name, value in scores.items()}
 
 
@@ -58,6 +64,23 @@ def evaluate(run: Run, systems: list[System], tested: list[Scene]) -> pd.DataFra
     jobs = [(system, scene) for system in systems for scene in tested]
     labels = [{"scenario": b.name, "system": a.name, "seed": b.seed} for a, b in jobs]
     return pd.DataFrame(labels).join(pd.DataFrame(run.each(track_scene, jobs)).astype(float))
+
+
+def consistency(scores: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
+    """Whether these systems' covariances describe their errors, from the rows of `evaluate`."""
+    means = scores.groupby(["scenario", "system"]).mean().reindex(systems, level="system")
+    return pd.DataFrame({"NEES/4": means["nees"] / 4, "held by 95%": means["held"]})
+
+
+def false_alarms(systems: dict[str, System], tested: list[Scene]) -> pd.Series:
+    """False detections a scene that each of the paper's detectors gives its tracker."""
+    counts = {
+        system.detector: [
+            np.sum(~s.correct[system.detector][system.detections(s).index]) for s in tested
+        ]
+        for system in (systems["Baseline-Filter"], systems["ML-Filter"])
+    }
+    return pd.DataFrame(counts).mean()
 
 
 def matching_threshold(tuning: list[Scene], detector: str) -> float:

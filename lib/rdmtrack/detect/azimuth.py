@@ -40,4 +40,5 @@ def estimate_bearings(antenna: Antenna, x: np.ndarray, whitener: np.ndarray) -> 
     sharp = curvature > 1  # narrower than the grid can show: use the parabola's width
     pull = np.where(sharp, 0, (likelihood * error).sum(1))
     spread = np.sqrt(np.where(sharp, step**2 / curvature, (likelihood * error**2).sum(1)))
-    return Bearings(*antenna.reach * np.array([offset, pull, spread]), np.maximum(height, 1))
+    unit = antenna.reach
+    return Bearings(unit * offset, unit * pull, unit * spread, np.maximum(height, 1))

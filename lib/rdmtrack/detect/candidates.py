@@ -98,7 +98,7 @@ def screen(field: Stap, level: float = LEVEL) -> Candidates:
 
     # Arrays below are (view, candidate, ...). Every view is steered where the best one peaks.
     x, whitener = map(np.array, zip(*(view.at(cells) for view in views.fields), strict=True))
-    scale, floor, level, samples = (
+    scale, floor, total, samples = (
         np.array([at_blocks(values, cells) for values in per_view])
         for per_view in (
             views.scales,
@@ -126,7 +126,7 @@ def screen(field: Stap, level: float = LEVEL) -> Candidates:
             0.1 + _norm(cancelled) * floor / m,  # the part of that which clutter cannot reach
             0.01 + _norm(w) * floor,  # the share of noise, not clutter, in the beam
             gain * floor / m,  # what cancelling the clutter costs a target here
-            level / floor,
+            total / floor,
         ]
     )
     corner = power[1:].argmax(0)

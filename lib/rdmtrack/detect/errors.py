@@ -11,9 +11,9 @@ ENDO_CNR = 2.0  # a detection is endo-clutter where clutter at least equals nois
 
 
 def conditions(seen: Sightings) -> tuple[torch.Tensor, torch.Tensor]:
-    """The CVAE's inputs (n, features + 7), and which twin serves each detection (n,).
+    """The CVAE's inputs (n, features + 9), and which twin serves each detection (n,).
 
-    The network's features are joined by seven scalars. Its input is power, which says little of
+    The network's features are joined by nine scalars. Its input is power, which says little of
     the phases that an angle is measured from.
     """
     peaks, b, reach = seen.peaks, seen.bearings, seen.field.antenna.reach
@@ -21,7 +21,8 @@ def conditions(seen: Sightings) -> tuple[torch.Tensor, torch.Tensor]:
     angle = b.offset / reach, b.pull / b.spread, np.log(b.spread / reach)
     cnr = at_blocks(seen.field.power / seen.field.floor, peaks.cells)
     scalars = np.column_stack([*angle, np.log(b.sinr), np.log(cnr), peaks.places - peaks.cells])
-    x = np.c_[np.arcsinh(peaks.features), scalars]
+    sharpness = np.log(residual_units(seen)[:, :2] * np.sqrt(b.sinr)[:, None])
+    x = np.c_[np.arcsinh(peaks.features), scalars, sharpness]
     return torch.tensor(x, dtype=torch.float32), torch.tensor(cnr > ENDO_CNR)
 
 

@@ -105,6 +105,6 @@ class UNetDetector:
         network.load_state_dict(tensors)
         where = pick_device(device)
         precision = torch.bfloat16 if fast and _has_bfloat16(where) else torch.float32
-        network.eval().to(where, precision, memory_format=torch.channels_last)  # type: ignore
+        network.eval().to(where, precision)
         network.head.float()  # scores need more than bfloat16's three digits
         return cls(network, recipe, notes["calibration"], notes["losses"])

@@ -1,6 +1,7 @@
 """Space-time adaptive processing after the Doppler FFT: cancel clutter between channels."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -116,7 +117,7 @@ def _noise_floor(power: np.ndarray) -> np.ndarray:
     return np.take_along_axis(ranked, place, axis=1).clip(1e-20)
 
 
-def interference(planes: np.ndarray, used: np.ndarray, tapers: Tapers) -> dict[str, np.ndarray]:
+def interference(planes: np.ndarray, used: np.ndarray, tapers: Tapers) -> dict[str, Any]:
     """The last four fields of `Stap`, from the training cells marked in `used`."""
     m, rows, columns = planes.shape
     along, across = tapers[0].cells_a_sample(64), tapers[1].cells_a_sample(TRAINING_COLUMNS)

@@ -74,7 +74,7 @@ def train_unet(
     """
     device, rounds = pick_device(device_name), recipe.rounds * recipe.epochs
     torch.manual_seed(recipe.seed)
-    network = recipe.network().to(device, memory_format=torch.channels_last)  # type: ignore
+    network = recipe.network().to(device)
     if start:
         network.load_state_dict(load_weights(start, "unet")[0])
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)

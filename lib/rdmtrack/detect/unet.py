@@ -35,7 +35,8 @@ class UNet(nn.Module):
             for k in reversed(range(LEVELS))
         )
         self.head = nn.Conv2d(FEATURES, 1, 1)  # a softmax over two classes is one logit's sigmoid
-        nn.init.constant_(self.head.bias, -6.0)  # targets are rare
+        self.head.bias = nn.Parameter(torch.tensor([-6.0]))  # targets are rare
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """(n, planes, h, w) to logits (n, h, w) and the features h_12 (n, 32, h, w)."""

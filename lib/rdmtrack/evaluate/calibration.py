@@ -1,7 +1,7 @@
 """Do stated covariances describe the errors that were made?"""
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import chdtri
 
 
 def mahalanobis(residuals: np.ndarray, covariances: np.ndarray) -> np.ndarray:
@@ -13,7 +13,7 @@ def coverage(
     residuals: np.ndarray, covariances: np.ndarray, level: np.ndarray | float = 0.95
 ) -> np.ndarray:
     """The share of residuals inside their Gaussian regions of probability `level`."""
-    limit = chi2.ppf(level, residuals.shape[-1])
+    limit = chdtri(residuals.shape[-1], 1 - level)
     return np.less_equal.outer(mahalanobis(residuals, covariances), limit).mean(0)
 
 

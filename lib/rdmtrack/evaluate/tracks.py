@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from rdmtrack.radar.tables import SAME_TIME, checked, refuse
+from rdmtrack.evaluate.calibration import mahalanobis
+from rdmtrack.radar.tables import COVARIANCES, SAME_TIME, STATE, checked, refuse
 
 
 def assign(x: np.ndarray, y: np.ndarray, gate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -16,17 +17,10 @@ def assign(x: np.ndarray, y: np.ndarray, gate: float) -> tuple[np.ndarray, np.nd
     return i[near], j[near], distance[i, j][near]
 
 
-def _ratio(a: float, b: float) -> float:
-    return float(a / b) if b else float("nan")
-
-
-def score_tracks(
-    truth: pd.DataFrame, tracks: pd.DataFrame, gate: float = 100.0
-) -> dict[str, float]:
-    """Mean GOSPA (cut-off `gate` metres, p = 2, alpha = 2) and the five metrics.
-
-    Distances are over the ground, in metres. A ratio with nothing under it is NaN.
-    """
+def pair_up(
+    truth: pd.DataFrame, tracks: pd.DataFrame, gate: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Over all times, the paired rows (k,) of each table and their distances; and mean GOSPA."""
     if not 0 < gate < np.inf:
         raise ValueError("gate must be a positive number of metres")
     truth, tracks = checked(truth, "truth"), checked(tracks, "tracks")
@@ -48,10 +42,36 @@ def score_tracks(
         gospa += np.sqrt(distance @ distance + gate**2 / 2 * (len(a) + len(b) - 2 * len(i)))
         matched.append((a[i], b[j], distance))
     i, j, errors = map(np.concatenate, zip(*matched, strict=True))
+    return i, j, errors, _ratio(gospa, len(starts))
+
+
+def nees(truth: pd.DataFrame, tracks: pd.DataFrame, gate: float) -> np.ndarray:
+    """e^T P^-1 e (k,) of each paired row, in position and velocity over the ground."""
+    i, j, _, _ = pair_up(truth, tracks, gate)
+    covariance, plane = np.zeros((len(j), 6, 6)), [0, 1, 3, 4]
+    for name, (a, b) in COVARIANCES.items():
+        covariance[:, a, b] = covariance[:, b, a] = tracks[name].to_numpy()[j]
+    names = [STATE[axis] for axis in plane]
+    error = truth[names].to_numpy()[i] - tracks[names].to_numpy()[j]
+    return mahalanobis(error, covariance[:, plane][..., plane])
+
+
+def _ratio(a: float, b: float) -> float:
+    return float(a / b) if b else float("nan")
+
+
+def score_tracks(
+    truth: pd.DataFrame, tracks: pd.DataFrame, gate: float = 100.0
+) -> dict[str, float]:
+    """Mean GOSPA (cut-off `gate` metres, p = 2, alpha = 2) and the five metrics.
+
+    Distances are over the ground, in metres. A ratio with nothing under it is NaN.
+    """
+    i, j, errors, gospa = pair_up(truth, tracks, gate)
     pairs = {"target": truth["target"].to_numpy()[i], "track": tracks["track"].to_numpy()[j]}
     counts, n = pd.DataFrame(pairs).value_counts(), len(errors)
     return {
-        "gospa": _ratio(gospa, len(starts)),
+        "gospa": gospa,
         "target_completeness": _ratio(n, len(truth)),
         "track_completeness": _ratio(n, len(tracks)),
         "target_purity": _ratio(counts.groupby("target").max().sum(), n),

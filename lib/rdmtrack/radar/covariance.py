@@ -49,8 +49,8 @@ def _window_mean(
             for b in range(a + 1):
                 line[:] = 0
                 inner, mean = line[half:], out[block, a, b]
-                for k in np.flatnonzero(along_range):
-                    part = ring[(block - span // 2 + k) % span, a, b]
+                for place in np.flatnonzero(along_range):
+                    part = ring[(block - span // 2 + place) % span, a, b]
                     for c in range(columns):
                         inner[c] += part[c]
                 for c in range(half):
@@ -130,7 +130,7 @@ def adaptive_weights(whitener: np.ndarray, s: np.ndarray, out: np.ndarray) -> No
             entry, w = whitener[a, b], out[b]
             for c in range(columns):
                 w[c] += entry[c].conjugate() * white[c]
-    gain = np.float32(1) / np.sqrt(gain)
+    scale = np.float32(1) / np.sqrt(gain)
     for a in range(m):
         for c in range(columns):
-            out[a, c] *= gain[c]
+            out[a, c] *= scale[c]

@@ -141,9 +141,10 @@ def _map(value: Any, shape: tuple[int, int]) -> np.ndarray:
     return np.atleast_3d(rdm)
 
 
-def read_npz(path: Path, wanted: Callable[[str], bool] = bool) -> dict[str, np.ndarray]:
+def read_npz(path: Path, wanted: Callable[[str], bool] = bool) -> dict[str, Any]:
     """The `wanted` arrays of an archive. Their sizes are checked first, and pickles refused."""
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        assert archive.zip is not None
         names = list(filter(wanted, archive.files))
         for name in names:
             with archive.zip.open(f"{name}.npy") as member:

@@ -47,6 +47,6 @@ def add_multiple(total: np.ndarray, factor: complex, line: np.ndarray) -> None:
 
 
 @kernel
-def square(z: complex) -> float:
+def square(z: Any) -> float:
     """|z|^2."""
     return z.real * z.real + z.imag * z.imag

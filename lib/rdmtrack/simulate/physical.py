@@ -110,7 +110,7 @@ def clutter_power(rng: np.random.Generator, radar: Radar) -> np.ndarray:
 def true_covariance(
     power: np.ndarray, radar: Radar, antenna: Antenna, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
-    """Clutter and noise (..., m, m) before the taper, at whole cells of a map of clutter `power`."""
+    """Clutter and noise (..., m, m) before the taper, at whole cells, from the `clutter_power`."""
     s, eye = antenna.steering(radar.clutter_offsets[columns]), np.eye(radar.channels)
     clutter = s[..., None] * s[..., None, :].conj() + radar.decorrelated * eye
     noise = np.multiply.outer(radar.noise[rows], eye + radar.noise_correlation * (1 - eye))

@@ -100,9 +100,11 @@ def fit_sensor_model(frame: Frame, window_blocks: int = 17) -> SensorModel:
     exo = power[:, ~endo]
     noise = np.median(exo[exo.any(-1)], axis=0) / np.log(2)  # an exponential's median to its mean
     lower, _ = window_covariance(
-        planes, planes.any(0), np.ones(window_blocks), endo.sum() // 64 | 1
+        planes, np.asarray(planes.any(0)), np.ones(window_blocks), endo.sum() // 64 | 1
     )
     total = np.zeros((len(lower), endo.sum(), len(live), len(live)), complex)
-    total[..., *np.ix_(live, live)] = np.moveaxis(lower[..., endo], -1, 1)
+    total[:, :, np.outer(live, live)] = np.moveaxis(lower[..., endo], -1, 1).reshape(
+        *total.shape[:2], len(planes) ** 2
+    )
     clutter = _eigen_map(units * total - np.diag(noise), np.positive)
     return SensorModel(frame, noise, endo, clutter, measure_tapers(planes))

@@ -81,7 +81,11 @@ def random_map(
     snr_db = rng.uniform(17, 33, count) - 10 * np.log10(radar.channels)
     if rng.random() < 0.3:
         snr_db[:: max(count // 2, 20)] += rng.uniform(10, 45)
-    usual = {"count": count, "snr_db": snr_db, "spread": _pick(rng, 0.05, 0.1), "even": True}
+    if rng.random() < 0.3:  # more targets, all strong
+        snr_db = rng.permutation(
+            np.r_[snr_db, rng.uniform(33, 46, count // 2) - 10 * np.log10(radar.channels)]
+        )
+    usual = {"count": len(snr_db), "snr_db": snr_db, "spread": _pick(rng, 0.05, 0.1), "even": True}
     frame, truth = simulate_map(rng, radar, **usual | targets)
     if rng.random() < 0.1:  # a blanked block
         corner = rng.integers((radar.rows, radar.columns))

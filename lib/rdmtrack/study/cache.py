@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import is_dataclass
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def code_version(source: Path) -> str:
     for path in files:
         names = re.findall(r"^\s*from rdmtrack\.([\w.]+) import", path.read_text("utf-8"), re.M)
         found = {PACKAGE / f"{name.replace('.', '/')}.py" for name in names}
-        files += sorted(found.difference(files))
+        files += sorted(p for p in found.difference(files) if p.parent.name != "plots")
     files += sorted(PACKAGE.glob("data/*.npz"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
@@ -54,14 +55,21 @@ def _content(value: Any) -> bytes:
     return repr(value).encode()
 
 
-def cached(folder: Path, function: Callable[..., Arrays], jobs: Sequence[tuple]) -> list[Arrays]:
-    """`function(*job)` for each job, computing only those that `folder` does not hold."""
+def cached(
+    folder: Path, function: Callable[..., Arrays], jobs: Sequence[tuple], local: bool = False
+) -> list[Arrays]:
+    """`function(*job)` for each job, computing only those that `folder` does not hold.
+
+    With `local`, they run in this process, one after another.
+    """
     version = code_version(Path(inspect.getfile(function)))
     keys = [hashlib.sha256(_content([version, job])).hexdigest()[:24] for job in jobs]
     paths = [folder / f"{function.__name__}-{key}.npz" for key in keys]
     missing = {path: job for path, job in zip(paths, jobs, strict=True) if not path.exists()}
     name = function.__name__.replace("_", " ")
-    computed = progress(results(function, [*missing.values()]), name, len(missing))
+    computed = progress(
+        (starmap if local else results)(function, missing.values()), name, len(missing)
+    )
     for result, path in zip(computed, missing, strict=True):
         with whole(path) as partial, partial.open("wb") as file:
             np.savez(file, allow_pickle=False, **result)

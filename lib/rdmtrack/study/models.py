@@ -23,7 +23,7 @@ from rdmtrack.detect.stap import stap
 from rdmtrack.detect.training import train_unet
 from rdmtrack.detect.weights import SHIPPED
 from rdmtrack.evaluate.roc import Roc, peak_roc
-from rdmtrack.mixture.table import Table, fit_column, load_table
+from rdmtrack.mixture.table import Table, fit_column
 from rdmtrack.radar.progress import progress
 from rdmtrack.simulate.physical import Radar
 from rdmtrack.study.cache import Arrays, joined
@@ -89,7 +89,7 @@ def hybrid_weights(run: Run) -> Path:
         data = _in_jobs(run, training_candidates, (run.profile.radar,), recipe.maps, recipe.seed)
         features, facts = (torch.from_numpy(data[key]) for key in ("features", "facts"))
         detector = train_hybrid(recipe, features, facts, _bar("hybrid"))
-        detector.calibration = calibrate(detector, _tuning_maps(run, random=20))
+        detector.calibration = calibrate(detector, _tuning_maps(run, random=20, gaussian=2))
         detector.save(path)
     return path
 
@@ -114,14 +114,14 @@ def table_column(components: int, rows_per_decade: int) -> Arrays:
     return {"invariants": fit_column(components, _significance(rows_per_decade))}
 
 
-def mixture_table(run: Run) -> Table:
-    """Paper 2's look-up table."""
+def mixture_table(run: Run) -> Path:
+    """The file of paper 2's look-up table."""
     path, rows = _path(run, "mixtures.npz"), run.profile.rows_per_decade
     if run.trains and not path.exists():
         jobs = [(k + 1, rows) for k in range(run.profile.components)]
         columns = [part["invariants"] for part in run.each(table_column, jobs)]
         Table.of(_significance(rows), columns).save(path)
-    return load_table(path)
+    return path
 
 
 def training_hours(recipe: UNetRecipe, radar: Radar, scratch: Path, steps: int = 2) -> float:

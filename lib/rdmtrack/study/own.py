@@ -1,4 +1,4 @@
-"""Paper 1's training on a user's own radar: draw from its sensor models, and learn from the draws."""
+"""Paper 1's training on a user's own radar: learn from draws of its sensor models."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -32,7 +32,7 @@ def _draws(models: Sequence[SensorModel], split: str, *numbers: int) -> Iterator
     """One round's maps, with targets as strong over all channels as the benchmark's."""
     rng, cells = stream(split, "own", *numbers), 0
     for _ in range(MOST_MAPS):
-        model = models[rng.integers(len(models))]
+        model = models[int(rng.integers(len(models)))]
         rows, columns, m = model.frame.rdm.shape
         count, reach = rows * columns // 4000 + 2, (model.frame.antenna or Antenna.nominal(m)).reach
         snr_db = training_snr(rng, count) - 10 * np.log10(m / 2)

@@ -1,6 +1,7 @@
 """Jobs on this machine's cores, or on a Dask cluster."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -27,6 +28,7 @@ def results(
         yield from _on_dask(function, chain(first, jobs), scheduler)
     else:
         workers = min(cpu_count(), MAX_WORKERS) if len(first) > 1 else 1
+        warnings.filterwarnings("ignore", "A worker stopped")  # joblib renews a worker that grew
         backend = "threading" if threads else "loky"
         run = Parallel(workers, backend, return_as="generator", batch_size=1, max_nbytes=None)
         yield from run(delayed(function)(*job) for job in chain(first, jobs))

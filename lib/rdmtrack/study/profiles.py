@@ -28,10 +28,11 @@ class Profile:
     components: int = 20  # in the look-up table
     rows_per_decade: int = 12
     samples: int = 1_000_000  # in each Monte Carlo check of a mixture
-    filter_runs: int = 200  # in the comparison of filters
+    filter_runs: int = 1000  # in the comparison of filters
     scene: tuple[float, int, int] = (120.0, 512, 256)  # seconds, rows and columns
     seeds: int = 5  # of each scenario, in Table I
     tuning_seeds: int = 3
+    cost_stages: int = 5  # rows of Table II
     own_rounds: int = 6  # of training on a user's radar
 
 
@@ -56,6 +57,7 @@ PROFILES = {
         filter_runs=10,
         scene=(8.0, 128, 64),
         own_rounds=1,
+        cost_stages=1,
         seeds=2,
         tuning_seeds=1,
     ),

@@ -8,6 +8,7 @@ import pandas as pd
 from IPython.display import Image
 from matplotlib.figure import Figure
 
+from rdmtrack.plots.style import save
 from rdmtrack.radar.files import whole
 from rdmtrack.study.cache import PACKAGE, Arrays, cached, code_version
 from rdmtrack.study.profiles import PROFILES
@@ -36,15 +37,16 @@ class Run:
         self.figures = self.work / "figures"
         self.training = self.work / f"training-{code_version(PACKAGE / 'study/models.py')}"
 
-    def each(self, function: Callable[..., Arrays], jobs: Sequence[tuple]) -> list[Arrays]:
+    def each(
+        self, function: Callable[..., Arrays], jobs: Sequence[tuple], local: bool = False
+    ) -> list[Arrays]:
         """`function(*job)` for each job, on all cores, or from an earlier notebook's results."""
-        return cached(self.work / "results", function, jobs)
+        return cached(self.work / "results", function, jobs, local)
 
     def figure(self, name: str, figure: Figure) -> Image:
         """Save a figure, and return it for the notebook to show."""
         path = self.figures / f"{name}.png"
-        with whole(path) as partial:
-            figure.savefig(partial, dpi=100)
+        save(figure, path)
         return Image(path.read_bytes())
 
     def table(self, name: str, table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:

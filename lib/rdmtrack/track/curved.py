@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rdmtrack.mixture.polar import MAX_SIGMA_AZIMUTH, polar_mixture
+from rdmtrack.mixture.polar import MAX_SIGMA_AZIMUTH, bias_significance, polar_mixture
+from rdmtrack.mixture.table import load_table
 from rdmtrack.radar.geometry import jacobian, measure
 from rdmtrack.track.beliefs import runs
 from rdmtrack.track.kalman import apply
 from rdmtrack.track.scans import Scan
 
-HAND_OVER = 0.2  # the bias significance below which the EKF serves
+# The bias significance below which the EKF serves. It is half the 0.2 that suits one measurement,
+# since a track comes to know its range better than any one measurement tells it.
+HAND_OVER = 0.1
+BUDGET = 0.01  # nats of KL divergence, where the table reaches that
 MOST_CURVED = 300.0  # beyond it, range is taken to be less sharp than it is
 
 
@@ -46,7 +50,8 @@ def pieces(scan: Scan, found: np.ndarray) -> Pieces:
         ground = np.sqrt(z[0] ** 2 - scan.platform[2] ** 2)
         angle = min(np.sqrt(covariance[2, 2]), MAX_SIGMA_AZIMUTH)
         depth = max(np.sqrt(covariance[0, 0]) * z[0] / ground, ground * angle**2 / 2 / MOST_CURVED)
-        mixtures.append(polar_mixture(ground, z[2], depth, angle))
+        kl = load_table().divergences(bias_significance(ground, depth, angle))
+        mixtures.append(polar_mixture(ground, z[2], depth, angle, max_kl=max(BUDGET, kl.min())))
     ends = np.cumsum([0, *(len(m.weights) for m in mixtures)])
     source, rows = runs(ends[index], ends[index + 1])
     columns = zip(*((m.weights, m.means, m.covariances) for m in mixtures), strict=True)
@@ -58,7 +63,7 @@ def pieces(scan: Scan, found: np.ndarray) -> Pieces:
 def linearise(
     scan: Scan, piece: Pieces, mean: np.ndarray, covariance: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Residual, H and R of (east, north, range-rate), for Gaussians (k, modes, ...) and pieces (k,).
+    """Residual, H and R of (east, north, range-rate), for pieces (k,) and Gaussians (k, modes).
 
     Range-rate is linearised between the two, nearer to whichever is surer.
     """

@@ -18,12 +18,14 @@ from rdmtrack.track.sensor import Estimates, Sensor
 
 MISS, UNBORN = -1, -2  # in a leaf's history
 OPENING_SCANS = 24  # in which targets that were there all along are still turning up
+SETTLED = 6  # hits after which a track teaches the estimates
 LEAF = [
     ("tree", int),
     ("id", int),  # of the track; -1 until it is confirmed
     ("score", float),
     ("gain", float),  # of this scan's detection over a miss
     ("there", float),
+    ("was_there", float),  # at the scan before
     ("hits", int),
     ("parent", int),  # among the leaves that the last scan kept
     ("unwatched", int),  # scans since the beam and the map last covered it
@@ -38,10 +40,10 @@ class Settings:
     model: Model = Model()
     sensor: Sensor = Sensor()
     births_per_scan: float = 0.02
-    lifetime: float = 1000.0  # s that a target stays, on average
     depth: int = 6  # N of N-scan pruning, counted in scans that could have seen the target
     leaves: int = 16  # kept a tree
     margin: float = 9.0  # nats behind its tree's best at which a leaf is dropped
+    patience: float = 3.0  # nats below a new tree's score at which an unconfirmed leaf is dropped
     sure_gain: float = 6.0  # nats at which a confirmed track's detection starts no rival tree
     confirm_hits: int = 2
     confirm_score: float = 3.0
@@ -62,6 +64,7 @@ class Mht:
         self.ended = self.leaves  # its tracks that this scan closed
         self.opening: list[Scan] = []
         self.time, self.detections, self.ids = np.nan, 0, 0
+        self.newborn = 0.0  # the usual score of a new tree
         self.revisit = 4  # the most scans that a track has waited for the beam
 
     def step(self, scan: Scan) -> tuple[np.ndarray, Beliefs]:
@@ -107,6 +110,7 @@ class Mht:
             -1,
         )
         born["tree"] = born["history"][:, -1] = self.detections + each
+        self.newborn = np.log(s.births_per_scan / false)
         born["score"] = np.log(self._births(scan, false) / false)
         leaves, beliefs = [born], [s.model.start(scan, each)]
         if len(miss := self.leaves.copy()):
@@ -117,10 +121,10 @@ class Mht:
             missed, unseen = after_miss(view, chance * covered, blind)
             updated, parent, found, likelihood = s.model.after_hits(view, scan, blind)
 
-            there = miss["there"] * np.exp(-dt / s.lifetime)
+            there = miss["there"] * np.exp(-dt / known.lifetime)
             watched = ahead.total((ahead.weight * covered).sum(1)) > 0.1
             miss["exposed"] = (miss["history"][:, -1] >= 0) & (1 - unseen > 0.9 * chance)
-            miss["parent"], miss["gain"] = np.arange(len(miss)), 0
+            miss["parent"], miss["gain"], miss["was_there"] = np.arange(len(miss)), 0, miss["there"]
             waited, miss["unwatched"] = miss["unwatched"].copy(), (miss["unwatched"] + 1) * ~watched
             there[miss["unwatched"] > 50 * self.revisit] = 0
             active = np.r_[np.flatnonzero(watched | (there < s.gone)), parent]
@@ -180,7 +184,8 @@ class Mht:
             & (leaves["score"] > bar[tree] - 2 * s.margin)
         )
         keep &= spare | (leaves["score"] >= bar[tree] - s.margin)
-        keep &= (leaves["id"] >= 0) | (leaves["there"] > s.gone)
+        hopeful = (leaves["there"] > s.gone) & (leaves["score"] > self.newborn - s.patience)
+        keep &= (leaves["id"] >= 0) | hopeful
 
         rank = leaves["score"].copy()
         rank[chosen] = np.inf
@@ -192,11 +197,14 @@ class Mht:
         """Update what was not given of the sensor, from the best hypothesis."""
         known, best = self.estimates, self.best
         explained = np.sum((best["history"][:, -1] >= self.detections) & (best["hits"] > 1))
-        known.count_unexplained(len(scan.z) - explained)
+        known.count_unexplained(len(scan.z) - int(explained))
+        old = best[best["hits"] >= SETTLED]
+        known.departures += np.sum(old["was_there"] - old["there"])
+        known.stays += np.sum(old["there"] * dt)
         hit = shown["history"][:, -1] >= self.detections
         trial = shown["exposed"] & (shown["hits"] - hit >= 3)
         known.hits, known.looks = known.hits + hit[trial].sum(), known.looks + trial.sum()
-        settled = hit & (shown["hits"] >= 6)
+        settled = hit & (shown["hits"] >= SETTLED)
         if settled.any():
             weight = beliefs.total(beliefs.weight)[settled]
             known.count_modes(1 - weight[:, STEADY], dt)

@@ -96,7 +96,7 @@ class Model:
     mixtures: bool = False  # paper 2's, wherever the EKF would fail
 
     def _curved(self, view: Outlook, scan: Scan, part: np.ndarray, found: np.ndarray) -> np.ndarray:
-        """The pairs (k,) too curved for the EKF. A part that has grown sharp is handed over to it."""
+        """The pairs (k,) too curved for the EKF, which takes over a part that has grown sharp."""
         if not self.mixtures or scan.z.shape[1] > 3:
             return np.zeros(len(found), bool)
         weight = view.beliefs.weight[part]
@@ -107,7 +107,7 @@ class Model:
         )
 
     def start(self, scan: Scan, found: np.ndarray) -> Beliefs:
-        """A belief for each of these detections (n,): placed by it, and updated from a vague prior."""
+        """A belief for each of these detections (n,), by an update from a vague prior."""
         z, m = scan.z[found], scan.z.shape[1]
         elevation = z[:, 3] if m == 4 else np.arcsin(-scan.platform[2] / z[:, 0])
         mean = np.zeros((len(z), 1, 6))
@@ -125,7 +125,7 @@ class Model:
     def after_hits(
         self, view: Outlook, scan: Scan, blind: float
     ) -> tuple[Beliefs, np.ndarray, np.ndarray, np.ndarray]:
-        """For each belief and detection in its gate (k,): the update, both indices, the likelihood."""
+        """For each pair in the gate (k,): the update, its belief, its detection, its likelihood."""
         b, parent, found = self.correct(view, scan, *near_pairs(view, scan), GATE)
         if blind:
             sight = b.mean[..., :3] - scan.platform[:3]

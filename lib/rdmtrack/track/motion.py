@@ -60,11 +60,13 @@ class StopAndGo:
     """
 
     steady: float = 1e-4  # white acceleration, m^2/s^3
-    turn: tuple[float, float] = (0.3, 1.5)  # along the heading and across it
-    speed_change: tuple[float, float] = (1.1, 0.02)  # the same while braking or starting
+    turn_along: float = 0.3  # the same while turning, along the heading
+    turn_across: float = 1.5
+    change_along: float = 1.1  # and while braking or starting
+    change_across: float = 0.02
     braking: float = 2.0  # m/s^2
     starting: float = 1.5
-    turning: float = 2.0
+    turning: float = 1.6
     turn_every: float = 40.0  # s of steady driving, on average
     brake_every: float = 30.0
     turn_lasts: float = 12.0  # s
@@ -75,7 +77,7 @@ class StopAndGo:
     @property
     def intensities(self) -> np.ndarray:
         """Each mode's white acceleration (modes,) in m^2/s^3, were it all taken as noise."""
-        turn, change = self.turn[1] + self.turning, self.speed_change[0] + self.braking
+        turn, change = self.turning**2 + self.turn_across, self.braking**2
         return np.array([self.steady, turn, turn, change, 1e-5, change])
 
     @cached_property
@@ -101,7 +103,7 @@ class StopAndGo:
             shares = switch * weight[:, None] + TINY * np.eye(6)
             speed, heading = _headings(mean[:, BRAKING], covariance[:, BRAKING])
             unsure = np.einsum("nij,nij->n", heading, covariance[:, BRAKING, 3:5, 3:5])
-            spent = ndtr((self.braking * dt - speed) / np.sqrt(unsure + self.speed_change[0] * dt))
+            spent = ndtr((self.braking * dt - speed) / np.sqrt(unsure + self.change_along * dt))
             shares[:, STOPPED, BRAKING] += spent * shares[:, BRAKING, BRAKING]
             shares[:, BRAKING, BRAKING] *= 1 - 0.999 * spent
             weight = shares.sum(2)
@@ -117,8 +119,11 @@ class StopAndGo:
         gain = np.where(change == 0, 1, np.maximum(speed + change, CREEP) / speed).astype(complex)
         swing = push * self.turning / np.maximum(speed[:, LEFT:BRAKING], 4)
         gain[:, LEFT:BRAKING] = np.exp(swing * [1j, -1j])
-        still, changing = (1e-6, 1e-6), self.speed_change
-        pairs = [(self.steady, self.steady), self.turn, self.turn, changing, still, changing]
+        turning, changing = (
+            (self.turn_along, self.turn_across),
+            (self.change_along, self.change_across),
+        )
+        pairs = [(self.steady, self.steady), turning, turning, changing, (1e-6, 1e-6), changing]
         along, across = np.array(pairs).T[..., None, None]
         noise = np.zeros((*gain.shape, 3, 3))
         noise[..., :2, :2] = (along - across) * heading + across * np.eye(2)

@@ -1,4 +1,4 @@
-"""Two slips that would give wrong tracks in silence: degrees, and a range-rate of the wrong sign."""
+"""Two slips that would give wrong tracks in silence: degrees, and a flipped range-rate."""
 
 import numpy as np
 import pandas as pd

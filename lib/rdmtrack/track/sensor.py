@@ -53,6 +53,8 @@ class Estimates:
     looks: float = 10.0
     unexplained: float = 0.0  # detections a scan
     scans: int = 0
+    stays: float = 0.0  # track-seconds
+    departures: float = 0.0
     restless: float = 6.0  # track-seconds not spent in the steady mode
     seconds: float = 25.0
     blind_fit: np.ndarray = field(default_factory=lambda: -((BLIND_SPEEDS - 1.5) ** 2))
@@ -73,6 +75,11 @@ class Estimates:
         """The likeliest width of the gap in the speeds at which tracks are seen."""
         given = self.given.blind_speed
         return float(BLIND_SPEEDS[self.blind_fit.argmax()]) if given is None else given
+
+    @property
+    def lifetime(self) -> float:
+        """Seconds that a target stays, on average."""
+        return min((self.stays + 500) / (max(self.departures, 0) + 0.5), 1000.0)
 
     @property
     def unrest(self) -> float:

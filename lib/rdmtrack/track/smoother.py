@@ -1,6 +1,5 @@
-"""Tracks in hindsight: each one's final story, smoothed from its first detection to its last."""
+"""The Rauch-Tung-Striebel smoother, on many tracks whose detections are settled."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +7,11 @@ from scipy.special import expit, logit
 
 from rdmtrack.radar.geometry import jacobian, measure, transition
 from rdmtrack.track.kalman import FLAT, apply, innovation, update
-from rdmtrack.track.mht import Mht
 from rdmtrack.track.model import SPEED_SIGMA
 from rdmtrack.track.motion import BRAKING, STOPPED, coast
 from rdmtrack.track.scans import Scan
 
+Gaussians = tuple[np.ndarray, np.ndarray]
 PASSES = 2  # each linearises about the last one's path, which also straightens curved errors
 
 
@@ -27,52 +26,15 @@ class Step:
     modes: np.ndarray  # (n, modes)
 
 
-class Hindsight:
-    """Call `record` after each step of the tracker, and `paths` at the end."""
-
-    def __init__(self, tracker: Mht) -> None:
-        self.tracker = tracker
-        self.steps: list[Step] = []
-        self.closed: list[np.ndarray] = []  # at each scan, the tracks that ended
-
-    def record(self, scan: Scan) -> None:
-        """Keep what smoothing needs of every leaf that is still alive."""
-        leaves, b = self.tracker.leaves, self.tracker.beliefs
-        found = leaves["history"][:, -1] - (self.tracker.detections - len(scan.z))
-        mean = b.total(np.einsum("pm,pmi->pi", b.weight, b.mean))
-        self.steps.append(Step(scan, leaves["parent"].copy(), found, mean, b.total(b.weight)))
-        self.closed.append(self.tracker.ended[self.tracker.ended["id"] >= 0])
-
-    def _stories(self) -> tuple[list[np.ndarray], list[Step]]:
-        """Walk back from each track's last leaf: the ids at each scan, and their steps."""
-        leaves, best = self.tracker.leaves, self.tracker.best
-        last = np.unique(leaves["tree"], return_index=True)[1]  # a tree's chosen leaf comes first
-        last = last[np.isin(leaves["tree"][last], best["tree"][best["id"] >= 0])]
-        live = (leaves["there"] > 0.5) & (leaves["unwatched"] <= 2 * self.tracker.revisit)
-        front = np.c_[last, leaves["id"][last], live[last]]  # leaf, id, and whether it was there
-        ids, steps = [], []
-        for step, closed in zip(self.steps[::-1], self.closed[::-1], strict=True):
-            front[:, 2] |= step.found[front[:, 0]] >= 0
-            at, name = front[front[:, 2] > 0, :2].T
-            ids.append(name)
-            steps.append(Step(step.scan, at, step.found[at], step.mean[at], step.modes[at]))
-            front[:, 0] = step.parent[front[:, 0]]
-            front = np.r_[front, np.c_[closed["parent"], closed["id"], np.zeros(len(closed), int)]]
-            front = front[front[:, 0] >= 0]
-        return ids[::-1], steps[::-1]
-
-    def paths(self) -> Iterator[tuple[float, np.ndarray, np.ndarray, np.ndarray]]:
-        """For each scan: its time, ids (n,), states (n, 6) and covariances (n, 6, 6)."""
-        ids, steps = self._stories()
-        intensities = self.tracker.settings.model.motion.intensities
-        free = _rauch_tung_striebel(ids, [_stops(step, 0) for step in steps], intensities)
-        if len(intensities) > STOPPED:
-            steps = [_stops(s, _stillness(s, *x)) for s, x in zip(steps, free, strict=True)]
-        smoothed = free
-        for _ in range(PASSES):
-            steps = [replace(s, mean=x) for s, (x, _) in zip(steps, smoothed, strict=True)]
-            smoothed = _rauch_tung_striebel(ids, steps, intensities)
-        return ((s.scan.time, i, *x) for s, i, x in zip(steps, ids, smoothed, strict=True))
+def smooth(ids: list[np.ndarray], steps: list[Step], intensities: np.ndarray) -> list[Gaussians]:
+    """Means (n, 6) and covariances (n, 6, 6) at each step, of the tracks with those `ids` (n,)."""
+    path = _rauch_tung_striebel(ids, [_stops(step, 0) for step in steps], intensities)
+    if len(intensities) > STOPPED:
+        steps = [_stops(s, _stillness(s, *x)) for s, x in zip(steps, path, strict=True)]
+    for _ in range(PASSES):
+        steps = [replace(s, mean=x) for s, (x, _) in zip(steps, path, strict=True)]
+        path = _rauch_tung_striebel(ids, steps, intensities)
+    return path
 
 
 def _stillness(step: Step, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
@@ -111,9 +73,9 @@ def _observe(step: Step, mean: np.ndarray, covariance: np.ndarray) -> None:
 
 def _rauch_tung_striebel(
     ids: list[np.ndarray], steps: list[Step], intensities: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
+) -> list[Gaussians]:
     """One forward and one backward pass. The filter's mode probabilities set the process noise."""
-    filtered: list[tuple[np.ndarray, np.ndarray]] = []
+    filtered: list[Gaussians] = []
     links = []
     for k, step in enumerate(steps):
         axes = np.array([1, 1, step.scan.z.shape[1] > 3])

@@ -5,10 +5,10 @@ import pandas as pd
 
 from rdmtrack.radar.progress import progress
 from rdmtrack.radar.tables import COVARIANCES, STATE
+from rdmtrack.track.hindsight import Hindsight
 from rdmtrack.track.mht import MODELS, Mht, Settings
 from rdmtrack.track.scans import split_scans
 from rdmtrack.track.sensor import Sensor
-from rdmtrack.track.smoother import Hindsight
 
 COLUMNS = ["time", "track", "east", "north", "v_east", "v_north", "up", "v_up", *COVARIANCES]
 

@@ -1,0 +1,1 @@
+"""One visual style, and functions that return figures."""

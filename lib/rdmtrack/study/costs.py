@@ -1,0 +1,84 @@
+"""Table II: what each stage costs on one map, each measured alone in a new process."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from torch.utils.flop_counter import FlopCounterMode
+
+from rdmtrack.detect.cvae import cvae_path
+from rdmtrack.detect.learned import UNetDetector, UNetRecipe
+from rdmtrack.detect.pipeline import load_pipeline
+from rdmtrack.detect.stap import stap
+from rdmtrack.simulate.physical import Radar
+from rdmtrack.study.cache import Arrays
+from rdmtrack.study.maps import draw_map
+from rdmtrack.study.models import hybrid_weights, unet_weights, with_cvae
+from rdmtrack.study.run import Run
+
+STAGES = ["UNet", "UNet, doubling widths", "CVAE", "STAP + CFAR", "Hybrid, with its CVAE"]
+COLUMNS = ["memory (GB)", "disk (MB)", "time (s)", "network GFLOPs"]
+
+
+def _stage(name: str, unet: Path, hybrid: Path, radar: Radar) -> tuple[Callable, int]:
+    """The work to time, and the bytes of its weights."""
+    frame = draw_map("gaussian", "test", 0, radar)[0]
+    if name == "STAP + CFAR":
+        return partial(load_pipeline("cfar", 1e-6), frame), 0
+    if name == "Hybrid, with its CVAE":
+        size = hybrid.stat().st_size + cvae_path(hybrid).stat().st_size
+        return partial(load_pipeline("hybrid", 1e-6, hybrid, "cpu"), frame), size
+    if name == "UNet, doubling widths":  # untrained, which costs the same
+        recipe = UNetRecipe(whitened=False, doubling=True)
+        detector = UNetDetector(recipe.network().eval(), recipe)
+        size = sum(4 * weights.numel() for weights in detector.network.parameters())
+        return lambda: detector(stap(frame), np.inf), size
+    pipeline = load_pipeline("unet", 1e-6, unet, "cpu")
+    if name == "CVAE":
+        return partial(pipeline.errors, pipeline.sight(stap(frame))), cvae_path(unet).stat().st_size
+    return lambda: pipeline.sight(stap(frame)), unet.stat().st_size
+
+
+def _measure(*stage: object) -> list[float]:
+    work, size = _stage(*stage)  # type: ignore[arg-type]
+    with FlopCounterMode(display=False) as counter:  # this call also warms the caches
+        work()
+
+    def timed() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    process, peak = psutil.Process(), 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        while not peak or not running.done():
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.002)
+    times = [timed()]
+    times += [timed() for _ in range(4 * (times[0] < 1))]
+    return [peak / 1e9, size / 1e6, float(np.median(times)), counter.get_total_flops() / 1e9]
+
+
+def stage_costs(unet: Path, hybrid: Path, radar: Radar, stages: list[str]) -> Arrays:
+    """One stage after another. Memory is the whole process's peak, Python and torch included."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        return {
+            "costs": np.array(
+                [pool.submit(_measure, s, unet, hybrid, radar).result() for s in stages]
+            )
+        }
+
+
+def cost_table(run: Run) -> pd.DataFrame:
+    """On the CPU, in float32. The smoke profile measures one stage."""
+    weights = with_cvae(run, unet_weights(run)), with_cvae(run, hybrid_weights(run))
+    stages = STAGES[: run.profile.cost_stages]
+    costs = run.each(stage_costs, [(*weights, run.profile.radar, stages)], local=True)[0]["costs"]
+    return pd.DataFrame(costs, pd.Index(stages, name="stage"), COLUMNS)
