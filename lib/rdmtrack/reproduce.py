@@ -5,11 +5,13 @@ import shutil
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import nbformat
 import papermill
 from ipykernel.kernelspec import write_kernel_spec
+from traitlets.config import Config
 
 from rdmtrack.detect.networks import pick_device
 from rdmtrack.radar.files import whole
@@ -26,15 +28,18 @@ def _execute(source: Path, copy: Path, parameters: dict) -> None:
     print(f"{source.name} ...", file=sys.stderr, flush=True)
     start = time.perf_counter()
     try:
-        book = papermill.execute_notebook(
-            source,
-            copy,
-            parameters,
-            kernel_name="rdmtrack",
-            cwd=copy.parent,
-            progress_bar=False,
-            stderr_file=sys.stderr,
-        )
+        with TemporaryDirectory() as private:  # sockets in a folder, which no other user can reach
+            sockets = {"transport": "ipc", "ip": f"{private}/kernel"} if os.name == "posix" else {}
+            book = papermill.execute_notebook(
+                source,
+                copy,
+                parameters,
+                kernel_name="rdmtrack",
+                cwd=copy.parent,
+                progress_bar=False,
+                stderr_file=sys.stderr,
+                config=Config(KernelManager=sockets),
+            )
     except papermill.PapermillExecutionError as error:
         cause = f"{error.ename}: {error.evalue}".strip().splitlines()[0]
         raise ValueError(

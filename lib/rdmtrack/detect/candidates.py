@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from rdmtrack.detect.azimuth import angle_fit
 from rdmtrack.detect.peaks import find_peaks
-from rdmtrack.detect.sidelobes import sidelobe_power
+from rdmtrack.detect.sidelobes import climb, sidelobe_power
 from rdmtrack.detect.stap import Stap, at_blocks
 from rdmtrack.detect.views import BEAM_DENSITY, Views, make_views
 from rdmtrack.radar.covariance import BLOCK
@@ -93,7 +93,7 @@ def screen(field: Stap, level: float = LEVEL) -> Candidates:
     """The local maxima of the strongest beam in any view, above `level` (more for more beams)."""
     views, antenna, m = make_views(field), field.antenna, len(field.planes)
     search = float(np.log(len(antenna.fan(BEAM_DENSITY)) / 3))  # what trying more beams costs
-    cells = find_peaks(views.best, level + search)
+    cells = climb(views, find_peaks(views.best, level + search))
     each, fan = np.arange(len(cells)), antenna.fan(5)
 
     # Arrays below are (view, candidate, ...). Every view is steered where the best one peaks.

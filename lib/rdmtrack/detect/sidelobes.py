@@ -3,13 +3,39 @@
 import numpy as np
 from scipy import ndimage
 
+from rdmtrack.detect.peaks import WINDOW
 from rdmtrack.detect.views import Views
 from rdmtrack.radar.kernels import kernel, share, square
 from rdmtrack.radar.taper import Taper
 
 SOURCE = 25.0  # power over interference from which a peak's sidelobes are counted
 NEAR = 16  # cells from the row or column of a source, within which its sidelobes can matter
-MARGIN = 1.5  # a source between two views is stronger than either shows
+HUGE = 100.0  # and from which they can fill the training cells
+MARGIN = 3.0  # for a source between two views, and for a taper that is only measured
+
+
+def climb(views: Views, cells: np.ndarray) -> np.ndarray:
+    """Strong peaks (n, 2) moved up their slopes to the main lobe; those that meet there are one.
+
+    A huge target's sidelobes fill the training cells of every column near it, so power over
+    interference is level across those columns. Through one fixed beam, the slope shows.
+    """
+    field, cells = views.fields[0], cells.copy()
+    moving = np.flatnonzero(views.plain[*cells.T] > HUGE)
+    for _ in range(NEAR):
+        x, whitener = field.at(cells[moving])
+        around = (cells[moving, None] + WINDOW) % views.plain.shape
+        z, others = (
+            whitener @ x[..., None],
+            whitener @ field.planes[:, *around.T].transpose(2, 0, 1),
+        )
+        power = np.abs((z.conj() * others).sum(1)) ** 2 * (views.plain[*around.T].T > HUGE)
+        higher = power.max(1) > power[:, 4]
+        moving = moving[higher]
+        cells[moving] = around[higher, power[higher].argmax(1)]
+        if not len(moving):
+            break
+    return np.unique(cells, axis=0)
 
 
 def envelope(taper: Taper, filters: np.ndarray) -> np.ndarray:

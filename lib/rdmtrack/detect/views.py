@@ -87,9 +87,10 @@ def _with_origins(field: Stap, plain: np.ndarray) -> Tapers:
             sides = np.array([(cells - step) % plain.shape, (cells + step) % plain.shape])
             beside = sides[plain[*sides.T].argmax(1), np.arange(len(cells))]
             z, y = (whitener @ v[..., None] for v in (x, field.at(beside)[0]))
-            votes = (
-                np.tanh((z.conj() * y).real.sum((1, 2)) / 10) * plain[*cells.T].clip(0, 100) ** 3
-            )
+            sure = plain[*cells.T].clip(0, 100) ** 3 * (np.abs(x) ** 2).sum(
+                1
+            )  # above sidelobes too
+            votes = sure * np.tanh((z.conj() * y).real.sum((1, 2)) / 10)
             tapers[axis] = Taper(taper.weights, -0.5) if votes.sum() > 0 else taper
     return tapers[0], tapers[1]
 

@@ -40,7 +40,8 @@ def rescale(invariants: np.ndarray, ratio: float) -> np.ndarray:
     one row is safe where blending two is not: neighbouring rows may be different local optima.
     """
     weight, offset, angle, minor, major, tilt = invariants
-    return np.array([weight, offset * ratio, angle, 1 + (minor - 1) * ratio**2, major, tilt])
+    thickness = np.maximum(1 + (minor - 1) * ratio**2, minor / 2)
+    return np.array([weight, offset * ratio, angle, thickness, major, tilt])
 
 
 def fit_column(components: int, significance: np.ndarray) -> np.ndarray:

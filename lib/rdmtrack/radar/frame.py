@@ -172,7 +172,8 @@ def _read_mat(path: Path, wanted: Callable[[str], bool]) -> dict[str, Any]:
         shapes = {name: shape for name, shape, _ in whosmat(path)}
     names = list(filter(wanted, shapes))
     check_size(max((math.prod(shapes[name]) for name in names), default=0))
-    return read_mat(str(path), names) if names else {}
+    values = read_mat(str(path), names) if names else {}
+    return {name: values[name] for name in names}
 
 
 def load_frame(path: str | Path) -> Frame:

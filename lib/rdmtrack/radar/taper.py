@@ -71,17 +71,27 @@ def measure_tapers(planes: np.ndarray, samples: int = 2**17) -> Tapers:
     """Both tapers of a map (m, rows, columns), from about `samples` of its own cells.
 
     Undoing one FFT leaves white noise times the taper. Each column is first scaled to the same
-    power, so that a clutter ridge does not drown the rest.
+    power, so that a clutter ridge does not drown the rest, and lines with a strong target are
+    left out.
     """
     step = planes.size // samples
     rows = planes[:, :: max(1, min(step, planes.shape[1] // 64))]
-    level = np.sqrt(np.mean(np.abs(rows) ** 2, axis=(0, 1)))
+    level = _typical(np.mean(np.abs(rows) ** 2, axis=0)) ** 0.5
     scale = np.divide(1, level, out=np.zeros_like(level), where=level > 0)
     stride = max(1, min(step, len(scale) // 32))
     return _line_taper((planes[..., ::stride] * scale[::stride]).mT), _line_taper(rows * scale)
 
 
+def _typical(power: np.ndarray) -> np.ndarray:
+    """Each column's mean (columns,) of `power` (rows, columns), without its loudest tenth."""
+    return np.sort(power, axis=0)[: len(power) - len(power) // 10].mean(0)
+
+
 def _line_taper(lines: np.ndarray) -> Taper:
+    loudness = np.abs(lines).max((0, 2))
+    lines = lines[
+        :, loudness <= 2 * np.quantile(loudness[loudness > 0] if loudness.any() else 0, 0.5)
+    ]
     power = np.mean(np.abs(fft.ifft(lines)) ** 2, axis=(0, 1), dtype=float)
     n = len(power)
     power = ndimage.uniform_filter1d(power, n // 128 | 1, mode="wrap").clip(1e-30)

@@ -32,7 +32,9 @@ def code_version(source: Path) -> str:
     for path in files:
         names = re.findall(r"^\s*from rdmtrack\.([\w.]+) import", path.read_text("utf-8"), re.M)
         found = {PACKAGE / f"{name.replace('.', '/')}.py" for name in names}
-        files += sorted(p for p in found.difference(files) if p.parent.name != "plots")
+        files += sorted(
+            p for p in found.difference(files) if p.exists() and p.parent.name != "plots"
+        )
     files += sorted(PACKAGE.glob("data/*.npz"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 

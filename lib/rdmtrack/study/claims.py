@@ -236,7 +236,7 @@ def mixture_claims(sampled: pd.DataFrame, filters: pd.DataFrame) -> Iterator[Cla
         YES,
         "1 - exp(-9 / 2)",
     )
-    worst = filters.loc[10.0, "EKF"]["range error"].max()
+    worst = filters.query("C == 10 and filter == 'EKF'")["range error"].max()
     verdict = YES if worst > 1.2 else NO, "the EKF's worst scan at C = 10"
     yield Claim(
         "A filter's range error over the raw measurement's",

@@ -71,12 +71,23 @@ def _observe(step: Step, mean: np.ndarray, covariance: np.ndarray) -> None:
         ]
 
 
+def _noises(ids: list[np.ndarray], steps: list[Step], intensities: np.ndarray) -> list[np.ndarray]:
+    """Each step's white acceleration (n,). A manoeuvre shows only at the next detection."""
+    noises = [step.modes @ intensities for step in steps]
+    for k in reversed(range(1, len(steps))):
+        _, old, new = np.intersect1d(ids[k - 1], ids[k], return_indices=True)
+        step = steps[k - 1]
+        unseen = (step.found[old] < 0) & (step.modes[old, STOPPED:][:, :1].sum(1) < 0.5)
+        noises[k - 1][old] = np.maximum(noises[k - 1][old], noises[k][new] * unseen)
+    return noises
+
+
 def _rauch_tung_striebel(
     ids: list[np.ndarray], steps: list[Step], intensities: np.ndarray
 ) -> list[Gaussians]:
     """One forward and one backward pass. The filter's mode probabilities set the process noise."""
     filtered: list[Gaussians] = []
-    links = []
+    links, noises = [], _noises(ids, steps, intensities)
     for k, step in enumerate(steps):
         axes = np.array([1, 1, step.scan.z.shape[1] > 3])
         vague = np.diag(np.r_[1e8 * axes, SPEED_SIGMA**2 * axes] + FLAT)
@@ -84,7 +95,7 @@ def _rauch_tung_striebel(
         if k:
             _, old, new = np.intersect1d(ids[k - 1], ids[k], return_indices=True)
             dt, (x, p) = step.scan.time - steps[k - 1].scan.time, filtered[-1]
-            noise = np.maximum(step.modes[new] @ intensities, steps[k - 1].modes[old] @ intensities)
+            noise = np.maximum(noises[k][new], steps[k - 1].modes[old] @ intensities)
             ahead = coast(
                 x[old], p[old], dt, np.multiply.outer(noise, np.diag(axes)) + 1e-9 * np.eye(3)
             )
