@@ -15,6 +15,7 @@ import typer
 from rdmtrack.detect.pipeline import load_pipeline
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.roc import Roc, peak_roc
+from rdmtrack.plots.style import COLOURS, legend_below, panels, save
 from rdmtrack.simulate.physical import Radar, simulate_map
 from rdmtrack.study.maps import stream
 from rdmtrack.study.parallel import in_parallel
@@ -22,9 +23,9 @@ from rdmtrack.study.residuals import residuals
 
 RESULTS = Path(__file__).parent / "results"
 RATE, CELLS, CELLS_A_TARGET = 1e-6, 3e7, 2048 * 1024 / 300
-BASE = Radar(1024, 512)
+BASE, CHANNELS = Radar(1024, 512), (1, 2, 3, 4, 8, 12, 20)
 CASES: dict[str, dict[str, Any]] = {
-    **{f"{m} channels": {"channels": m} for m in (1, 2, 3, 4, 8, 12, 20)},
+    **{f"{m} channels": {"channels": m} for m in CHANNELS},
     "64 x 64": {"rows": 64, "columns": 64},
     "333 x 101": {"rows": 333, "columns": 101},
     "8192 x 2048": {"rows": 8192, "columns": 2048, "range_cell": 0.5},
@@ -81,6 +82,19 @@ def measure(case: str, split: str) -> dict[str, Any]:
     return row | dict(zip((f"{a} held" for a in axes), np.concatenate(inside).mean(0), strict=True))
 
 
+def plot_channels(table: pd.DataFrame) -> None:
+    """Accuracy and cost against channel count."""
+    figure, (found, cost) = panels(1, 2)
+    rows = table.loc[[f"{m} channels" for m in CHANNELS]]
+    for name, label in (("cfar", "STAP + CFAR"), ("hybrid", "Hybrid")):
+        found.plot(CHANNELS, rows[f"{name} found"], "o-", color=COLOURS[label], label=label)
+        cost.plot(CHANNELS, rows[f"{name} CPU ms"], "o-", color=COLOURS[label])
+    found.set(xlabel="channels", xticks=CHANNELS, ylabel="share of targets found")
+    cost.set(xlabel="channels", xticks=CHANNELS, ylabel="CPU ms a 1024 x 512 map", yscale="log")
+    legend_below(figure)
+    save(figure, RESULTS / "channels.png")
+
+
 def main(split: str = "test") -> None:
     """Run every case; the test split's table is saved."""
     rows = in_parallel(measure, [(case, split) for case in CASES], "radars")
@@ -88,6 +102,7 @@ def main(split: str = "test") -> None:
     print(table.to_string())
     if split == "test":
         table.to_csv(RESULTS / "radars.csv")
+        plot_channels(table)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ def track_scene(system: System, scene: Scene) -> Arrays:
     errors = nees(truth, tracks, TABLE_GATE)
     scores |= {
         "nees": errors.sum() / max(len(errors), 1),
+        "median_nees": float(pd.Series(errors).median()),
         "held": np.sum(errors < NEES_95) / max(len(errors), 1),
     }
     return {name: np.array(value) for name, value in scores.items()}
@@ -69,7 +70,13 @@ def evaluate(run: Run, systems: list[System], tested: list[Scene]) -> pd.DataFra
 def consistency(scores: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
     """Whether these systems' covariances describe their errors, from the rows of `evaluate`."""
     means = scores.groupby(["scenario", "system"]).mean().reindex(systems, level="system")
-    return pd.DataFrame({"NEES/4": means["nees"] / 4, "held by 95%": means["held"]})
+    return pd.DataFrame(
+        {
+            "mean NEES/4": means["nees"] / 4,
+            "median NEES/4": means["median_nees"] / 4,
+            "held by 95%": means["held"],
+        }
+    )
 
 
 def false_alarms(systems: dict[str, System], tested: list[Scene]) -> pd.Series:

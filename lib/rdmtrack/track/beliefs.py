@@ -59,22 +59,29 @@ class Beliefs:
         mean, covariance = blend(self.weight[:, None], self.mean, self.covariance)
         return self.weight.sum(1), mean[:, 0], covariance[:, 0]
 
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each belief's mean (n, 6) and covariance (n, 6, 6)."""
+        weight, mean, covariance = self.by_part()
+        centre = self.total(weight[:, None] * mean)
+        return centre, self.total(
+            weight[:, None, None] * (covariance + outer(mean - centre[self.owner]))
+        )
+
     def estimates(self, platform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A state (n, 6) for each belief, and the mean square error (n, 6, 6) about it.
 
         The mean of an arc lies inside it, so the state is moved out to the expected range.
         """
+        state, spread = self.moments()
+        if len(state) == len(self.owner):
+            return state, spread
         weight, mean, covariance = self.by_part()
-        state = self.total(weight[:, None] * mean)
-        if len(state) == len(mean):
-            return state, covariance
         sight, out = mean[:, :2] - platform[:2], state[:, :2] - platform[:2]
         ground, across = np.hypot(*sight.T), sight[:, ::-1] * [1, -1]
         sag = np.einsum("ni,nij,nj->n", across, covariance[:, :2, :2], across) / (2 * ground**3)
         stretch = self.total(weight * (ground + sag)) / np.hypot(*out.T) - 1
-        state[:, :2] += out * (stretch * (np.bincount(self.owner) > 1))[:, None]
-        spread = covariance + outer(mean - state[self.owner])
-        return state, self.total(weight[:, None, None] * spread)
+        shift = np.pad(out * (stretch * (np.bincount(self.owner) > 1))[:, None], ((0, 0), (0, 4)))
+        return state + shift, spread + outer(shift)
 
 
 def joined(groups: list[Beliefs]) -> Beliefs:

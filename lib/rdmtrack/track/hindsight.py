@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rdmtrack.radar.geometry import jacobian, measure
+from rdmtrack.radar.geometry import jacobian, measure, transition
+from rdmtrack.track.kalman import process_noise
 from rdmtrack.track.mht import OPENING_SCANS, Mht
 from rdmtrack.track.model import sight_speed
-from rdmtrack.track.motion import coast
 from rdmtrack.track.scans import Scan
 from rdmtrack.track.sensor import visible
 from rdmtrack.track.smoother import Step, smooth
@@ -20,46 +20,45 @@ class Hindsight:
 
     def __init__(self, tracker: Mht) -> None:
         self.tracker = tracker
-        self.steps: list[Step] = []
+        self.scans: list[Scan] = []
+        self.lineage: list[np.ndarray] = []  # (2, leaves) each: their parents, and their detections
         self.closed: list[np.ndarray] = []  # at each scan, the tracks that ended
 
     def record(self, scan: Scan) -> None:
-        """Keep what smoothing needs of every leaf that is still alive."""
-        leaves, b = self.tracker.leaves, self.tracker.beliefs
+        """Note where every leaf that is still alive came from."""
+        leaves = self.tracker.leaves
         found = leaves["history"][:, -1] - (self.tracker.detections - len(scan.z))
-        mean = b.total(np.einsum("pm,pmi->pi", b.weight, b.mean))
-        self.steps.append(Step(scan, leaves["parent"].copy(), found, mean, b.total(b.weight)))
+        self.scans.append(scan)
+        self.lineage.append(np.array([leaves["parent"], found]))
         self.closed.append(self.tracker.ended[self.tracker.ended["id"] >= 0])
 
-    def _stories(self) -> tuple[list[np.ndarray], list[Step]]:
-        """Walk back from each track's last leaf: the ids at each scan, and their steps."""
+    def _stories(self) -> list[Step]:
+        """Walk back from each track's last leaf."""
         leaves, best = self.tracker.leaves, self.tracker.best
         last = np.unique(leaves["tree"], return_index=True)[1]  # a tree's chosen leaf comes first
         last = last[np.isin(leaves["tree"][last], best["tree"][best["id"] >= 0])]
         live = (leaves["there"] > 0.5) & (leaves["unwatched"] <= 2 * self.tracker.revisit)
         front = np.c_[last, leaves["id"][last], live[last]]  # leaf, id, and whether it was there
-        ids, steps = [], []
-        for step, closed in zip(self.steps[::-1], self.closed[::-1], strict=True):
-            front[:, 2] |= step.found[front[:, 0]] >= 0
+        steps = []
+        for k in reversed(range(len(self.scans))):
+            (parent, found), closed = self.lineage[k], self.closed[k]
+            front[:, 2] |= found[front[:, 0]] >= 0
             at, name = front[front[:, 2] > 0, :2].T
-            ids.append(name)
-            steps.append(Step(step.scan, at, step.found[at], step.mean[at], step.modes[at]))
-            front[:, 0] = step.parent[front[:, 0]]
+            steps.append(Step(self.scans[k], name, found[at]))
+            front[:, 0] = parent[front[:, 0]]
             front = np.r_[front, np.c_[closed["parent"], closed["id"], np.zeros(len(closed), int)]]
             front = front[front[:, 0] >= 0]
-        return ids[::-1], steps[::-1]
+        return steps[::-1]
 
     def paths(self) -> Iterator[tuple[float, np.ndarray, np.ndarray, np.ndarray]]:
         """Times, each with ids (n,), states (n, 6) and covariances (n, 6, 6)."""
-        ids, steps = self._stories()
-        smoothed = smooth(ids, steps, self.tracker.settings.model.motion.intensities)
-        for k, (step, names, (mean, covariance)) in enumerate(
-            zip(steps, ids, smoothed, strict=True)
-        ):
-            yield step.scan.time, names, mean, covariance
+        steps = self._stories()
+        smoothed = smooth(steps, self.tracker.settings.model, self.tracker.estimates)
+        for k, (step, (mean, covariance)) in enumerate(zip(steps, smoothed, strict=True)):
+            yield step.scan.time, step.ids, mean, covariance
             if 0 < k < OPENING_SCANS:
-                new = ~np.isin(names, ids[k - 1])
-                yield from self._before(k, names[new], mean[new], covariance[new])
+                new = ~np.isin(step.ids, steps[k - 1].ids)
+                yield from self._before(k, step.ids[new], mean[new], covariance[new])
 
     def _before(
         self, first: int, ids: np.ndarray, mean: np.ndarray, covariance: np.ndarray
@@ -67,10 +66,10 @@ class Hindsight:
         """Carry tracks back from their `first` scan, for as long as they could have been missed."""
         known, odds = self.tracker.estimates, np.full(len(ids), ALL_ALONG)
         for k in reversed(range(first)):
-            scan, noise = self.steps[k].scan, -np.diag([0.1, 0.1, 0])  # negative, as dt is
-            mean, covariance = coast(
-                mean, covariance, scan.time - self.steps[k + 1].scan.time, noise
-            )
+            scan = self.scans[k]
+            back = transition(dt := scan.time - self.scans[k + 1].time)
+            noise = -process_noise(dt, np.diag([0.1, 0.1, 0]))  # since dt is negative
+            mean, covariance = mean @ back.T, back @ covariance @ back.T + noise
             h = jacobian(mean, scan.platform)
             covered = scan.covers(
                 measure(mean, scan.platform),

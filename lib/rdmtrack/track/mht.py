@@ -116,7 +116,7 @@ class Mht:
         if len(miss := self.leaves.copy()):
             ahead = s.model.motion.predict(self.beliefs, dt, scan.z.shape[1] > 3, known.unrest)
             view, chance = Outlook.of(ahead, scan), known.detection_probability
-            blind = known.blind_speed if isinstance(s.model.motion, StopAndGo) else 0.0
+            blind = s.model.blind_speed(known)
             covered = scan.covers(view.z, view.variance)
             missed, unseen = after_miss(view, chance * covered, blind)
             updated, parent, found, likelihood = s.model.after_hits(view, scan, blind)

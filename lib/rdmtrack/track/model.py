@@ -8,9 +8,9 @@ from rdmtrack.radar.geometry import direction, jacobian, measure
 from rdmtrack.track.beliefs import Beliefs, runs
 from rdmtrack.track.curved import HAND_OVER, linearise, pieces, significance
 from rdmtrack.track.kalman import FLAT, apply, innovation, outer, update
-from rdmtrack.track.motion import ConstantVelocity, StopAndGo
+from rdmtrack.track.motion import ConstantVelocity, Motion, StopAndGo
 from rdmtrack.track.scans import Scan
-from rdmtrack.track.sensor import blind_edges, visible
+from rdmtrack.track.sensor import Estimates, blind_edges, visible
 
 SPEED_SIGMA = 10.0  # m/s on each axis, before a new track's range-rate is heard
 GATE = 5.0  # Mahalanobis distance
@@ -92,8 +92,12 @@ def near_pairs(view: Outlook, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
 class Model:
     """The defaults are paper 1's: an EKF. Without an elevation, targets keep to the ground."""
 
-    motion: ConstantVelocity | StopAndGo = ConstantVelocity()
+    motion: Motion = ConstantVelocity()
     mixtures: bool = False  # paper 2's, wherever the EKF would fail
+
+    def blind_speed(self, known: Estimates) -> float:
+        """The blind zone's half-width in m/s. Only a model that can stop knows of one."""
+        return known.blind_speed if isinstance(self.motion, StopAndGo) else 0.0
 
     def _curved(self, view: Outlook, scan: Scan, part: np.ndarray, found: np.ndarray) -> np.ndarray:
         """The pairs (k,) too curved for the EKF, which takes over a part that has grown sharp."""
@@ -123,10 +127,19 @@ class Model:
         return Beliefs(b.owner, b.weight * modes, mean, covariance).normalised()[0]
 
     def after_hits(
-        self, view: Outlook, scan: Scan, blind: float
+        self,
+        view: Outlook,
+        scan: Scan,
+        blind: float,
+        pairs: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> tuple[Beliefs, np.ndarray, np.ndarray, np.ndarray]:
-        """For each pair in the gate (k,): the update, its belief, its detection, its likelihood."""
-        b, parent, found = self.correct(view, scan, *near_pairs(view, scan), GATE)
+        """For each pair in the gate (k,): the update, its belief, its detection, its likelihood.
+
+        `pairs` of parts and detections, if given, are taken in place of those in the gate.
+        """
+        b, parent, found = self.correct(
+            view, scan, *(pairs or near_pairs(view, scan)), np.inf if pairs else GATE
+        )
         if blind:
             sight = b.mean[..., :3] - scan.platform[:3]
             sight /= scan.z[found[b.owner], 0, None, None]
@@ -159,7 +172,7 @@ class Model:
             terms.append((i, piece.found, piece.weight, residual, h, r))
         i, j, prior, *linear = map(np.concatenate, zip(*terms, strict=True))
         mean, covariance, distance, density = update(b.mean[i], b.covariance[i], *linear)
-        weight = b.weight[i] * prior[:, None] * np.exp(density.clip(-600))
+        weight = b.weight[i] * prior[:, None] * np.exp(density.clip(-500))
         kept = np.flatnonzero((distance <= gate**2).any(1))
         pair = b.owner[i[kept]] * len(scan.z) + j[kept]
         pairs, owner = np.unique(pair, return_inverse=True)

@@ -1,12 +1,17 @@
 """How targets move: at constant velocity as in paper 1, or in interacting modes that can stop."""
 
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.linalg import expm
 from scipy.special import ndtr
 
+from rdmtrack.radar.geometry import transition
 from rdmtrack.track.beliefs import TINY, Beliefs
 from rdmtrack.track.kalman import apply, blend, outer, process_noise, transposed
 
@@ -15,44 +20,54 @@ LONGEST_STEP, MOST_STEPS = 2.5, 16  # a longer wait is crossed in steps, so that
 CREEP = 0.03  # m/s; a stopped vehicle keeps its heading as a velocity too slow to matter
 
 
-def coast(
-    mean: np.ndarray,
-    covariance: np.ndarray,
-    dt: float,
-    noise: np.ndarray,
-    gain: np.ndarray | float = 1.0,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Equations 1 and 8 on Gaussians (..., 6), with white acceleration `noise` (..., 3, 3).
+class Move(NamedTuple):
+    """One step of equation 1, once the modes have mixed."""
+
+    before: Beliefs
+    phi: np.ndarray  # (..., 6, 6)
+    after: Beliefs
+
+
+def coast(b: Beliefs, dt: float, noise: np.ndarray, gain: np.ndarray | float = 1.0) -> Move:
+    """Equations 1 and 8, with white acceleration `noise` (..., 3, 3).
 
     On the way, the velocity east + 1j north is multiplied by `gain` (...): it turns, or grows.
     """
-    phi = np.tile(np.eye(6) + dt * np.eye(6, k=3), (*np.shape(gain), 1, 1))
+    phi = np.tile(transition(dt), (*np.shape(gain), 1, 1))
     for row, factor in ((0, dt * (1 + gain) / 2), (3, gain)):
         phi[..., row, 3] = phi[..., row + 1, 4] = np.real(factor)
         phi[..., row, 4], phi[..., row + 1, 3] = -np.imag(factor), np.imag(factor)
-    return apply(phi, mean), phi @ covariance @ transposed(phi) + process_noise(dt, noise)
+    covariance = phi @ b.covariance @ transposed(phi) + process_noise(dt, noise)
+    return Move(b, phi, Beliefs(b.owner, b.weight, apply(phi, b.mean), covariance))
 
 
-@dataclass(frozen=True)
-class ConstantVelocity:
-    """One mode, with white acceleration."""
+class Motion(ABC):
+    """What the two models share. `unrest` scales how often steady vehicles manoeuvre."""
 
-    acceleration: float = 2.0  # m^2/s^3
-    start = np.ones(1)  # a new track's share in each mode
+    start: ClassVar[np.ndarray]  # a new track's share (modes,) in each mode
 
-    @property
-    def intensities(self) -> np.ndarray:
-        """Each mode's white acceleration (modes,) in m^2/s^3."""
-        return np.array([self.acceleration])
+    @abstractmethod
+    def moves(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Iterator[Move]:
+        """The steps that cross `dt` seconds."""
 
     def predict(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Beliefs:
         """The beliefs `dt` seconds on."""
-        noise = self.acceleration * np.diag([1, 1, climbs])
-        return Beliefs(b.owner, b.weight, *coast(b.mean, b.covariance, dt, noise))
+        return deque(self.moves(b, dt, climbs, unrest), 1)[0].after
 
 
 @dataclass(frozen=True)
-class StopAndGo:
+class ConstantVelocity(Motion):
+    """One mode, with white acceleration."""
+
+    acceleration: float = 2.0  # m^2/s^3
+    start = np.ones(1)
+
+    def moves(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Iterator[Move]:
+        yield coast(b, dt, self.acceleration * np.diag([1, 1, climbs]))
+
+
+@dataclass(frozen=True)
+class StopAndGo(Motion):
     """A vehicle is steady, manoeuvring (turning, braking or starting) or stopped.
 
     Braking and starting keep to the heading. The radar hears only the speed along its line of
@@ -74,12 +89,6 @@ class StopAndGo:
     stop_lasts: float = 14.0
     start = np.array([0.88, 0.02, 0.02, 0.04, 1e-3, 0.04])
 
-    @property
-    def intensities(self) -> np.ndarray:
-        """Each mode's white acceleration (modes,) in m^2/s^3, were it all taken as noise."""
-        turn, change = self.turning**2 + self.turn_across, self.braking**2
-        return np.array([self.steady, turn, turn, change, 1e-5, change])
-
     @cached_property
     def _rates(self) -> np.ndarray:
         """Switches a second (from, to). Braking also ends in a stop once the speed is spent."""
@@ -93,27 +102,24 @@ class StopAndGo:
         rates[STARTING] = 1 / self.start_lasts, 0.01, 0.01, 0.002, 0, 0
         return rates
 
-    def predict(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Beliefs:
-        """The beliefs `dt` seconds on. `unrest` scales how often steady vehicles manoeuvre."""
+    def moves(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Iterator[Move]:
         steps = int(np.clip(np.ceil(dt / LONGEST_STEP), 1, MOST_STEPS))
         dt, rates = dt / steps, self._rates * np.c_[[unrest, 1, 1, 1, 1, 1]]
         switch = expm(dt * (rates - np.diag(rates.sum(1)))).T.clip(0)  # (to, from)
-        weight, mean, covariance = b.weight, b.mean, b.covariance
         for _ in range(steps):
+            weight, mean, covariance = b.weight, b.mean, b.covariance
             shares = switch * weight[:, None] + TINY * np.eye(6)
             speed, heading = _headings(mean[:, BRAKING], covariance[:, BRAKING])
             unsure = np.einsum("nij,nij->n", heading, covariance[:, BRAKING, 3:5, 3:5])
             spent = ndtr((self.braking * dt - speed) / np.sqrt(unsure + self.change_along * dt))
             shares[:, STOPPED, BRAKING] += spent * shares[:, BRAKING, BRAKING]
             shares[:, BRAKING, BRAKING] *= 1 - 0.999 * spent
-            weight = shares.sum(2)
-            mean, covariance = self._move(*blend(shares, mean, covariance), dt, climbs)
-        return Beliefs(b.owner, weight, mean, covariance).normalised()[0]
+            mixed = Beliefs(b.owner, shares.sum(2), *blend(shares, mean, covariance))
+            yield (move := self._move(mixed.normalised()[0], dt, climbs))
+            b = move.after
 
-    def _move(
-        self, mean: np.ndarray, covariance: np.ndarray, dt: float, climbs: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        speed, heading = _headings(mean, covariance)
+    def _move(self, b: Beliefs, dt: float, climbs: bool) -> Move:
+        speed, heading = _headings(b.mean, b.covariance)
         push = min(dt, 2 * LONGEST_STEP)
         change = push * np.array([0, 0, 0, -self.braking, -np.inf, self.starting])
         gain = np.where(change == 0, 1, np.maximum(speed + change, CREEP) / speed).astype(complex)
@@ -128,7 +134,7 @@ class StopAndGo:
         noise = np.zeros((*gain.shape, 3, 3))
         noise[..., :2, :2] = (along - across) * heading + across * np.eye(2)
         noise[..., 2, 2] = across.ravel() * climbs
-        return coast(mean, covariance, dt, noise, gain)
+        return coast(b, dt, noise, gain)
 
 
 def _headings(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
