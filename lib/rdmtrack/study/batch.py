@@ -48,6 +48,8 @@ def _detect(pipeline: Pipeline, source: Frame | Path, place: int) -> tuple:
         table = pipeline(frame)
     except ValueError as error:
         return (f"{name}: {error}",)
+    if frame.platform_position is not None:  # nothing on the ground is nearer than this
+        table = table[table["range"] > abs(frame.platform_position[2])]
     return name, table, scan_row(frame)
 
 

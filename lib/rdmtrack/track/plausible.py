@@ -44,7 +44,7 @@ def check_plausible(
         return
     degrees = "azimuths imply impossible ground speeds: angles are in radians, not degrees"
     speed, if_degrees = (_own_speeds(z, platform, unit) for unit in (1, np.pi / 180))
-    if np.quantile(speed, 0.75) > max(FASTEST / 2, 2 * np.quantile(if_degrees, 0.75)):
+    if np.quantile(speed, 0.75) > 0.75 * FASTEST and np.quantile(if_degrees, 0.75) < FASTEST / 2:
         refuse(detections, speed == speed.max(), degrees)
 
     i, j = _pairs(time, z, sigma)
