@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rdmtrack import Frame, Radar, detect_frames, simulate_map, simulate_scenario
+from rdmtrack import Frame, Radar, detect_frames, frame_from_cube, simulate_map, simulate_scenario
 from rdmtrack.detect import pipeline
 from rdmtrack.detect.cfar import cfar_scores
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.roc import match
 from rdmtrack.radar.geometry import measure, wrap
 from rdmtrack.simulate.physical import illuminate
-from rdmtrack.simulate.signals import Targets
+from rdmtrack.simulate.signals import Targets, complex_normal
 
 SMALL = Radar(192, 128)
 both = pytest.mark.parametrize("detector", ["hybrid", "cfar"])
@@ -52,6 +52,18 @@ def test_cfar_keeps_its_rate_on_noise(channels, taper):
 def test_hybrid_keeps_its_rate(radar, rate):
     frame, _ = simulate_map(1, radar, count=0)
     assert rate / 3 < len(places(frame, rate=rate)) / radar.rows / radar.columns < rate * 3
+
+
+@pytest.mark.parametrize(("width", "clutter_db"), [(0.1, 25), (0.03, 35)])
+def test_hybrid_keeps_its_rate_on_clutter_made_of_scatterers(width, clutter_db):
+    rng, u, positions = np.random.default_rng(0), np.linspace(-0.3, 0.3, 1024), [0, 0.1, 0.27]
+    ground = (
+        complex_normal(rng, 2048, 1024) * 10 ** (clutter_db / 20) * 16 ** -((u / width) ** 2) / 29
+    )
+    pulses = np.exp(-2j * np.pi * np.outer(u / 0.48, np.arange(128)))
+    cube = np.stack([ground * np.exp(2j * np.pi * p * u / 0.03) @ pulses for p in positions], -1)
+    frame = frame_from_cube(cube + complex_normal(rng, *cube.shape), 75e6, 3200, 0.03)
+    assert 1e-4 / 3 < len(places(frame, rate=1e-4)) / 2048 / 128 < 3e-4
 
 
 @pytest.mark.parametrize("detector", ["hybrid", "unet", "cfar"])

@@ -74,6 +74,7 @@ def test_a_huge_map_is_refused_from_its_header(tmp_path):
         lambda text: text.replace(",", ";").replace(".", ","),
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.upper(),
+        lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1),
         lambda text: "Flight 7, second pass\n\n" + text.replace("\n", "\n\n,,\n", 3),
         lambda text: "".join(f"remark,{line}\n" for line in text.splitlines()),
     ],
@@ -103,6 +104,29 @@ def test_a_bad_cell_is_named_by_file_and_row(tmp_path, tables, column, value, ca
     write_table(detections, tmp_path / "t.csv")
     with pytest.raises(ValueError, match=f"t.csv, row 7: .*{cause}"):
         track_detections(read_table(tmp_path / "t.csv", "detections"), tables[1])
+
+
+def test_loose_dataframes_and_paths_give_the_same_tracks(tmp_path, tables):
+    detections, scans, _ = tables
+    write_table(scans, tmp_path / "scans.csv")
+    loose = detections.astype(str).rename(columns=str.upper).set_index("TIME", drop=False)
+    wanted = track_detections(detections, scans)
+    pd.testing.assert_frame_equal(track_detections(loose, tmp_path / "scans.csv"), wanted)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [(lambda t: pd.to_datetime(t, unit="s"), "of seconds"), (lambda t: 1000 * t, "milliseconds")],
+)
+def test_times_that_are_not_seconds_are_refused(tables, change, cause):
+    with pytest.raises(ValueError, match=cause):
+        track_detections(*(table.assign(time=change(table["time"])) for table in tables[:2]))
+
+
+def test_a_folded_doppler_axis_is_refused(tables):
+    beam = {"look_azimuth": 1.0, "look_elevation": 0, "range_rate_min": -30, "range_rate_max": 30}
+    with pytest.raises(ValueError, match="unfold"):
+        track_detections(tables[0], tables[1].assign(**beam))
 
 
 @pytest.mark.parametrize("which", [0, 1])

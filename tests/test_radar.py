@@ -74,6 +74,14 @@ def test_whitener_equals_numpys_inverse(seed, m):
     assert np.allclose(w.conj().T @ w, np.linalg.inv(r + 0.5 * np.eye(m)), atol=1e-4)
 
 
+def test_a_squinted_cube_is_unfolded_about_the_ground():
+    rate = -100 * np.cos(1.0) + 9.3  # far outside +-30 m/s
+    phase = 0.3 * np.arange(64)[:, None] + 2 * rate * np.arange(64) / 4000 / 0.03
+    cube = np.exp(2j * np.pi * phase) + complex_normal(np.random.default_rng(0), 64, 64)
+    frame = frame_from_cube(cube, 1e7, 4000, 0.03, platform_velocity=[0, 100, 0], look_azimuth=1.0)
+    assert detect_frames(frame)[0]["range_rate"].tolist() == pytest.approx([rate], abs=0.05)
+
+
 @pytest.mark.parametrize("part", [np.asarray, np.real])
 def test_a_cube_puts_its_target_where_physics_does(part):
     distance, rate, bandwidth, prf, wavelength = 31.3, 2.2, 150e6, 4000.0, 0.004

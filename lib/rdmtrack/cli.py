@@ -95,7 +95,7 @@ def detect(
 
 @app.command(epilog="Example: rdmtrack track found --blind-speed 1.5 --plot -o tracks.csv")
 def track(
-    folder: Annotated[Path, Argument(help="Holds detections.csv and scans.csv.")],
+    folder: Annotated[Path, Argument(help="Holds detections.csv and scans.csv.", file_okay=False)],
     out: Annotated[Path, Option("--out", "-o", help="The CSV file to write.", dir_okay=False)],
     model: Annotated[str, Option(help="full, or paper for the EKF at constant velocity.")] = "full",
     detection_probability: Annotated[float | None, Option(help="In the beam, 0 to 1.")] = None,
@@ -143,8 +143,7 @@ def score(
     as_json: Annotated[bool, Option("--json", help="One JSON object; null if undefined.")] = False,
 ) -> None:
     """Print mean GOSPA and localisation error (m), completeness and purity (0 to 1)."""
-    tables = rdmtrack.read_table(truth, "truth"), rdmtrack.read_table(tracks, "tracks")
-    scores = rdmtrack.score_tracks(*tables, gate)
+    scores = rdmtrack.score_tracks(truth, tracks, gate)
     if as_json:
         print(json.dumps({name: None if math.isnan(x) else x for name, x in scores.items()}))
     else:
@@ -155,7 +154,7 @@ def score(
 def reproduce(
     out: Folder,
     profile: Annotated[
-        str, Option(help="smoke (minutes), standard, or paper (days).")
+        str, Option(help="smoke (minutes), standard, or paper (weeks).")
     ] = "standard",
     retrain: Annotated[bool, Option("--retrain", help="Train every weight from nothing.")] = False,
     seeds: Annotated[int | None, Option(help="Of each scenario in Table I. [default: 5]")] = None,

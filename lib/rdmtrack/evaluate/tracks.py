@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from rdmtrack.evaluate.calibration import mahalanobis
-from rdmtrack.radar.tables import COVARIANCES, SAME_TIME, STATE, checked, refuse
+from rdmtrack.radar.tables import COVARIANCES, SAME_TIME, STATE, Table, checked, refuse
 
 
 def assign(x: np.ndarray, y: np.ndarray, gate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -23,7 +23,6 @@ def pair_up(
     """Over all times, the paired rows (k,) of each table and their distances; and mean GOSPA."""
     if not 0 < gate < np.inf:
         raise ValueError("gate must be a positive number of metres")
-    truth, tracks = checked(truth, "truth"), checked(tracks, "tracks")
     times = np.union1d(truth["time"], tracks["time"]).astype(float)
     starts = times[np.diff(times, prepend=-np.inf) > SAME_TIME]
     rows, places = [], []
@@ -34,6 +33,8 @@ def pair_up(
         rows.append(keys.groupby("scan").indices)
         places.append(table[["east", "north"]].to_numpy(float))
 
+    if all(rows) and not rows[0].keys() & rows[1].keys():
+        raise ValueError("truth and tracks share no time; truth must be given at the scans' times")
     none = np.empty(0, int)
     gospa, matched = 0.0, [(none, none, np.empty(0))]
     for index in range(len(starts)):
@@ -60,13 +61,12 @@ def _ratio(a: float, b: float) -> float:
     return float(a / b) if b else float("nan")
 
 
-def score_tracks(
-    truth: pd.DataFrame, tracks: pd.DataFrame, gate: float = 100.0
-) -> dict[str, float]:
+def score_tracks(truth: Table, tracks: Table, gate: float = 100.0) -> dict[str, float]:
     """Mean GOSPA (cut-off `gate` metres, p = 2, alpha = 2) and the five metrics.
 
     Distances are over the ground, in metres. A ratio with nothing under it is NaN.
     """
+    truth, tracks = checked(truth, "truth"), checked(tracks, "tracks")
     i, j, errors, gospa = pair_up(truth, tracks, gate)
     pairs = {"target": truth["target"].to_numpy()[i], "track": tracks["track"].to_numpy()[j]}
     counts, n = pd.DataFrame(pairs).value_counts(), len(errors)

@@ -1,5 +1,7 @@
 """Range-Doppler maps."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from rdmtrack.plots.style import BLUE, RED, legend_below, panels
-from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.frame import Frame, as_frame
 
 LABELS = {"xlabel": "range-rate (m/s)", "ylabel": "range (m)"}
 
@@ -41,10 +43,12 @@ def draw_map(ax: Axes, frame: Frame) -> AxesImage:
 
 
 def plot_frame(
-    frame: Frame, detections: pd.DataFrame | None = None, endo: np.ndarray | None = None
+    frame: Frame | str | Path,
+    detections: pd.DataFrame | None = None,
+    endo: np.ndarray | None = None,
 ) -> Figure:
     """A map, with its `detections` ringed and the edges of the `endo` columns drawn."""
-    figure, ax = panels(size=(8, 5.5))
+    frame, (figure, ax) = as_frame(frame), panels(size=(8, 5.5))
     figure.colorbar(draw_map(ax, frame), label="power over noise (dB)")
     if detections is not None:
         ax.plot(

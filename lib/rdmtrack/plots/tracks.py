@@ -14,6 +14,7 @@ from rdmtrack.plots.style import COLOURS, GREY, PALETTE, RED, legend_below, pane
 from rdmtrack.radar.files import whole
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.geometry import direction
+from rdmtrack.radar.tables import Table, checked
 
 GROUND = {"xlabel": "east (m)", "ylabel": "north (m)"}
 
@@ -43,8 +44,8 @@ def draw_tracks(
     """Whichever are given: detections (n, 2) in grey, each track in a colour, truth dashed."""
     if points is not None:
         ax.plot(*points.T, ".", color=GREY if tracks is None else "0.75", ms=2, label="detections")
-    for name, rows in [] if tracks is None else tracks.groupby("track"):
-        colour = PALETTE[int(name) % len(PALETTE)]
+    for n, (_, rows) in enumerate([] if tracks is None else tracks.groupby("track")):
+        colour = PALETTE[n % len(PALETTE)]
         ax.plot(
             rows["east"], rows["north"], ".", color=colour, ms=3, label="tracks, one colour each"
         )
@@ -54,16 +55,20 @@ def draw_tracks(
 
 
 def plot_tracks(
-    tracks: pd.DataFrame,
-    truth: pd.DataFrame | None = None,
+    tracks: Table,
+    truth: Table | None = None,
     *,
-    detections: pd.DataFrame | None = None,
-    scans: pd.DataFrame | None = None,
+    detections: Table | None = None,
+    scans: Table | None = None,
 ) -> Figure:
     """Tracks from above, over the `truth`, and over the `detections` if their `scans` are given."""
     figure, ax = panels(size=(7, 7))
-    points = None if detections is None or scans is None else on_ground(detections, scans)
-    draw_tracks(ax, tracks, truth, points)
+    points = None
+    if detections is not None and scans is not None:
+        points = on_ground(checked(detections, "detections"), checked(scans, "scans"))
+    draw_tracks(
+        ax, checked(tracks, "tracks"), None if truth is None else checked(truth, "truth"), points
+    )
     ax.set_adjustable("datalim")
     if ax.lines:
         legend_below(figure)

@@ -1,5 +1,6 @@
 """From raw samples to a range-Doppler map."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ def frame_from_cube(
     Samples are a dechirped sweep of `bandwidth` Hz, or with `compressed`, range cells already,
     `bandwidth` of them a second. Real samples give half as many cells. `doppler_sign` is 1 if a
     receding target's phase advances from pulse to pulse, as in FMCW, and -1 if it falls behind.
+    Doppler repeats, so the map takes the span that is centred on the ground's own range-rate.
+    `taper` is any window of `scipy.signal.get_window`, such as "hann", or None.
     """
     cube = np.asarray(cube)
     if cube.ndim not in (2, 3) or cube.dtype.kind not in "iufc" or min(cube.shape[:2]) < 4:
@@ -36,11 +39,21 @@ def frame_from_cube(
         raise ValueError(
             "bandwidth, pulse_rate and wavelength must be positive; doppler_sign is +-1"
         )
+    taper = taper or "boxcar"
     rdm, (samples, pulses) = np.atleast_3d(cube), cube.shape[:2]
     if not compressed:
         rdm = fft.fft(rdm * make_taper(taper, samples).weights[:, None, None], axis=0, norm="ortho")
         rdm = rdm if np.iscomplexobj(cube) else rdm[: samples // 2]
     rdm = fft.fft(rdm * make_taper(taper, pulses).weights[:, None], axis=1, norm="ortho")
     distance = first_range + np.arange(len(rdm)) * speed_of_light / (2 * bandwidth)
-    rate = doppler_sign * fft.fftshift(fft.fftfreq(pulses)) * pulse_rate * wavelength / 2
-    return Frame(fft.fftshift(rdm, 1), distance, rate, wavelength=wavelength, **geometry)
+    step = doppler_sign * pulse_rate * wavelength / 2 / pulses
+    frame = Frame(rdm, distance, step * np.arange(pulses), wavelength=wavelength, **geometry)
+    first = round(_ground_rate(frame) / step) - pulses // 2
+    return replace(frame, rdm=np.roll(rdm, -first, 1), range_rate=frame.range_rate + first * step)
+
+
+def _ground_rate(frame: Frame) -> float:
+    """The range-rate of the ground at the beam's centre; 0 if that is not known."""
+    if frame.platform_velocity is None or frame.look is None:
+        return 0.0
+    return float(-frame.look @ frame.platform_velocity)

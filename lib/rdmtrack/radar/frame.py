@@ -13,6 +13,8 @@ from rdmtrack.radar.files import whole
 from rdmtrack.radar.geometry import direction
 
 MAX_SAMPLES = 2**29  # of one map: 8192 x 2048 x 32 channels
+MAX_CHANNELS = 48
+MAX_GAP = 100  # wavelengths between channels
 SCALARS = ("time", "look_azimuth", "look_elevation", "beamwidth", "wavelength")
 VECTORS = ("platform_position", "platform_velocity", "array_axis")
 
@@ -54,6 +56,11 @@ class Frame:
             if (value := getattr(self, name)) is not None and abs(value) > limit + 1e-6:
                 raise ValueError(f"{name} is {value:g}; angles are in radians, not degrees")
 
+        if self.wavelength and self.channel_positions is not None:
+            gap = np.diff(np.sort(self.channel_positions)).max(initial=0) / self.wavelength
+            if gap > MAX_GAP:
+                raise ValueError(f"channels are {gap:.0f} wavelengths apart; both are in metres")
+
     @property
     def cell(self) -> np.ndarray:
         """A cell's size (2,) in metres and m/s; negative along a descending axis."""
@@ -76,16 +83,21 @@ class Frame:
         return np.arcsin(np.clip(-self.platform_position[2] / np.maximum(distance, 1e-9), -1, 1))
 
     @property
-    def antenna(self) -> Antenna | None:
-        """The array and its beam, or None if the frame does not describe them."""
-        axis, look = self.axis, self.look_azimuth
-        if axis is None or look is None or self.channel_positions is None or not self.wavelength:
-            return None
+    def look(self) -> np.ndarray | None:
+        """The unit vector (3,) along the beam's centre; to the ground, if no elevation is given."""
         down = self.look_elevation
         if down is None:
             down = self.elevation(self.range.mean(keepdims=True)).item()
-        cosine = float(axis @ direction(look, down))
-        return Antenna(self.channel_positions / self.wavelength, cosine, self.beamwidth or np.inf)
+        return None if self.look_azimuth is None else direction(self.look_azimuth, down)
+
+    @property
+    def antenna(self) -> Antenna | None:
+        """The array and its beam, or None if the frame does not describe them."""
+        axis, look = self.axis, self.look
+        if axis is None or look is None or self.channel_positions is None or not self.wavelength:
+            return None
+        positions = self.channel_positions / self.wavelength
+        return Antenna(positions, float(axis @ look), self.beamwidth or np.inf)
 
     def planes(self, dead: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """The map as (live channels, rows, columns) in complex64, and which (m,) are live.
@@ -136,6 +148,8 @@ def _map(value: Any, shape: tuple[int, int]) -> np.ndarray:
             "in the order (range, range-rate, channel)"
         )
     check_size(rdm.size)
+    if rdm.ndim == 3 and rdm.shape[2] > MAX_CHANNELS:
+        raise ValueError(f"the last axis has {rdm.shape[2]} channels; the limit is {MAX_CHANNELS}")
     if not np.isfinite(rdm).all():
         raise ValueError("rdm holds NaN or infinite values")
     return np.atleast_3d(rdm)
@@ -188,11 +202,16 @@ def load_frame(path: str | Path) -> Frame:
         raise ValueError(f"{path}: not readable as a .npz or .mat frame: {error}") from error
     values = {name.lower(): value for name, value in stored.items() if np.size(value)}
     if missing := [key for key in ("rdm", "range", "range_rate") if key not in values]:
-        raise ValueError(f"{path}: no variable named {' or '.join(missing)}")
+        raise ValueError(f"{path}: no variable named {' or '.join(missing)} at its top level")
     try:
         return Frame(**values)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def as_frame(source: Frame | str | Path) -> Frame:
+    """A frame, or the one in that file."""
+    return source if isinstance(source, Frame) else load_frame(source)
 
 
 def save_frame(frame: Frame, path: str | Path) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import combinations, combinations_with_replacement
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,11 @@ REQUIRED = {
 NUMERIC = {"score", "elevation", "sigma_elevation", *STATE, *BEAM, *EXTENT, *CORRELATIONS}
 NUMERIC |= {*COVARIANCES}
 NUMERIC |= {*REQUIRED["detections"], *PLATFORM}
+NO_AZIMUTH = (
+    " (frames without geometry give none: they need look_azimuth, wavelength, channel_positions,"
+    " and array_axis or a moving platform)"
+)
+Table: TypeAlias = pd.DataFrame | str | Path  # or its file
 MAX_BYTES = 2**31
 SAME_TIME = 1e-4  # s; times closer than this are one scan, however each file rounded them
 
@@ -72,15 +78,22 @@ def refuse(table: pd.DataFrame, bad: np.ndarray | pd.Series, cause: str) -> None
         raise ValueError(f"{table.attrs.get('name', 'table')}, row {row}: {cause}")
 
 
-def checked(table: pd.DataFrame, kind: str, also: Sequence[str] = ()) -> pd.DataFrame:
+def checked(table: Table, kind: str, also: Sequence[str] = ()) -> pd.DataFrame:
     """The table without its wholly empty optional columns, once the required ones are sound."""
-    required = [*REQUIRED[kind], *also]
+    if isinstance(table, str | Path):
+        table = read_table(table, kind)
+    source = getattr(table, "attrs", {}).get("name", kind)
+    table = pd.DataFrame(table).rename(columns=lambda name: _name(str(name))).rename_axis(None)
+    table.attrs, required = {"name": source}, [*REQUIRED[kind], *also]
+    if twice := sorted({*table.columns[table.columns.duplicated()]}):
+        raise ValueError(f"{source}: more than one column named {twice[0]}")
+    table = _numbers(table)
     table = table[[name for name in table if name in required or table[name].notna().any()]]
-    table.attrs = {"name": kind} | table.attrs
     if missing := [name for name in required if name not in table]:
-        raise ValueError(f"{table.attrs['name']}: no column named {', '.join(missing)}")
+        raise ValueError(f"{source}: no column named {', '.join(missing)}")
     for name in required:
-        why = " (frames without geometry give none)" if name in ("azimuth", *PLATFORM) else ""
+        why = " (frames without geometry give none)" if name in PLATFORM else ""
+        why = NO_AZIMUTH if name == "azimuth" else why
         refuse(table, table[name].isna(), f"{name} is empty or NaN{why}")
     for name in sorted(NUMERIC.intersection(table)):
         refuse(table, np.isinf(table[name].to_numpy(float)), f"{name} is infinite")
@@ -106,6 +119,7 @@ def read_table(path: str | Path, kind: str) -> pd.DataFrame:
     if "\0" in text or not text.strip():
         raise ValueError(f"{path}: empty, or not UTF-8 text; save it as CSV UTF-8")
     start, separator = _header(text.split("\n", 100), REQUIRED[kind])
+    text = re.sub(f"[{separator}]+$", "", text, flags=re.M)
     try:
         cells = pd.read_csv(
             io.StringIO(text),
@@ -121,17 +135,19 @@ def read_table(path: str | Path, kind: str) -> pd.DataFrame:
         raise ValueError(f"{path}: {str(error).strip()}") from error
     cells = cells.apply(lambda column: column.str.strip()).replace("", np.nan)
     names = pd.Index([_name(name) for name in cells.iloc[0].fillna("")])
-    if twice := sorted({*names[names.duplicated()]} - {""}):
-        raise ValueError(f"{path}: more than one column named {twice[0]}")
     table = cells.set_axis(names, axis=1).loc[1:, names != ""].dropna(how="all")
     table.index += start + 1
     table.attrs["name"] = str(path)
-    return checked(_numbers(table), kind)
+    return checked(table, kind)
 
 
 def _numbers(table: pd.DataFrame) -> pd.DataFrame:
     """Convert the numeric columns. A comma is a decimal mark only where no number has a point."""
-    columns = {name: table[name].astype("string") for name in table if name in NUMERIC}
+    columns = {
+        name: table[name].astype("string")
+        for name in table
+        if name in NUMERIC and table[name].dtype.kind not in "iuf"
+    }
     points = any(column.str.contains(".", regex=False).any() for column in columns.values())
     for name, column in columns.items():
         column = column.str.replace("\N{MINUS SIGN}", "-")
@@ -139,7 +155,8 @@ def _numbers(table: pd.DataFrame) -> pd.DataFrame:
         column = column if points else column.str.replace(",", ".")
         bad = column.notna() & pd.to_numeric(column, errors="coerce").isna()
         if bad.any():
-            refuse(table, bad, f"{name} is {table[name][bad].iloc[0]!r}, not a plain number")
+            unit = " of seconds" * (name == "time")
+            refuse(table, bad, f"{name} is {column[bad].iloc[0]!r}, not a plain number{unit}")
         table[name] = column.to_numpy(float, na_value=np.nan)
     return table
 

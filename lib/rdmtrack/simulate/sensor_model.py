@@ -9,7 +9,7 @@ import numpy as np
 from rdmtrack.radar.antenna import Antenna
 from rdmtrack.radar.covariance import BLOCK, window_covariance
 from rdmtrack.radar.files import whole
-from rdmtrack.radar.frame import Frame, read_npz
+from rdmtrack.radar.frame import Frame, as_frame, read_npz
 from rdmtrack.radar.taper import Taper, Tapers, measure_tapers
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
 
@@ -86,12 +86,13 @@ def find_ridge(power: np.ndarray) -> np.ndarray:
     return np.roll(run, peak)
 
 
-def fit_sensor_model(frame: Frame, window_blocks: int = 17) -> SensorModel:
+def fit_sensor_model(frame: Frame | str | Path, window_blocks: int = 17) -> SensorModel:
     """Fit noise to the exo-clutter cells, and clutter to a window moving along range.
 
     The window is `window_blocks` blocks of 8 rows long and a 64th of the ridge wide. Its
     covariance holds noise too, which is taken out so that equation 7 does not count it twice.
     """
+    frame = as_frame(frame)
     planes, live = frame.planes()
     power = np.abs(frame.rdm).astype(float) ** 2
     units = power.sum() / np.sum(np.abs(planes) ** 2, dtype=float)

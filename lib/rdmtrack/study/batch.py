@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Sized
 from copy import copy
 from pathlib import Path
 
@@ -48,8 +48,12 @@ def _detect(pipeline: Pipeline, source: Frame | Path, place: int) -> tuple:
         table = pipeline(frame)
     except ValueError as error:
         return (f"{name}: {error}",)
-    if frame.platform_position is not None:  # nothing on the ground is nearer than this
-        table = table[table["range"] > abs(frame.platform_position[2])]
+    if frame.platform_position is not None:  # nothing on the ground is nearer than its height
+        if frame.range.max() <= (height := abs(frame.platform_position[2])):
+            return (
+                f"{name}: every range is shorter than the platform's height; both are in metres",
+            )
+        table = table[table["range"] > height]
     return name, table, scan_row(frame)
 
 
@@ -69,6 +73,7 @@ def detect_frames(
     others: `BadFrames` is raised at the end, with their tables.
     """
     pipeline = load_pipeline(detector, false_alarm_rate, weights, device, fast=True)
+    frames = Frame(**frames) if isinstance(frames, Mapping) else frames
     given = [frames] if isinstance(frames, Source) else frames
     each: Iterable = (x for s in given for x in ([s] if isinstance(s, Frame) else frame_files(s)))
     each = list(each) if isinstance(given, Sized) else each

@@ -75,17 +75,17 @@ class StopAndGo(Motion):
     """
 
     steady: float = 1e-4  # white acceleration, m^2/s^3
-    turn_along: float = 0.3  # the same while turning, along the heading
+    turn_along: float = 0.1  # the same while turning, along the heading
     turn_across: float = 1.5
     change_along: float = 1.1  # and while braking or starting
-    change_across: float = 0.02
+    change_across: float = 0.08
     braking: float = 2.0  # m/s^2
-    starting: float = 1.5
-    turning: float = 1.6
+    starting: float = 1.2
+    turning: float = 1.45
     turn_every: float = 40.0  # s of steady driving, on average
     brake_every: float = 30.0
     turn_lasts: float = 12.0  # s
-    start_lasts: float = 7.0
+    start_lasts: float = 9.0
     stop_lasts: float = 14.0
     start = np.array([0.88, 0.02, 0.02, 0.04, 1e-3, 0.04])
 

@@ -1,4 +1,4 @@
-"""Two slips that would give wrong tracks in silence: degrees, and a flipped range-rate."""
+"""Slips that would give wrong tracks in silence: degrees, milliseconds, a flipped range-rate."""
 
 import numpy as np
 import pandas as pd
@@ -30,14 +30,32 @@ def _pairs(time: np.ndarray, z: np.ndarray, sigma: np.ndarray) -> tuple[np.ndarr
     return first[kept], later[kept]
 
 
-def check_plausible(
-    detections: pd.DataFrame, z: np.ndarray, sigma: np.ndarray, platform: np.ndarray
-) -> None:
-    """Refuse a table in time order, with `z` and `sigma` (n, m) and `platform` (n, 6), that slips.
+def _true_pairs(
+    time: np.ndarray, z: np.ndarray, sigma: np.ndarray
+) -> tuple[int, float, np.ndarray]:
+    """How many pairs are of one target; a margin that chance will not reach; and a mask of them.
 
     Two detections of one target differ in range by range-rate times the time between them. Chance
     pairs fit either sign alike, so the excess of one sign over the other counts the true pairs.
     """
+    i, j = _pairs(time, z, sigma)
+    dt, step, noise = time[j] - time[i], z[j] - z[i], np.hypot(sigma[i], sigma[j])
+    travel = (z[i, 1] + z[j, 1]) / 2 * dt
+    slack = 2 * np.hypot(noise[:, 0], noise[:, 1] * dt) + 0.3 * dt
+    right, flipped = (np.abs(step[:, 0] - sign * travel) < slack for sign in (1, -1))
+    near = np.abs(wrap(step[:, 2])) < 4 * noise[:, 2] + FASTEST * dt / z[i, 0]
+    votes = (right.astype(int) - flipped) * near
+    return (
+        votes.sum(),
+        5 * np.sqrt(np.abs(votes).sum()) + 1,
+        np.isin(np.arange(len(z)), j[votes != 0]),
+    )
+
+
+def check_plausible(
+    detections: pd.DataFrame, z: np.ndarray, sigma: np.ndarray, platform: np.ndarray
+) -> None:
+    """Refuse them, in a table in time order, with `z` and `sigma` (n, m) and `platform` (n, 6)."""
     detections, time = detections[:MOST], detections["time"].to_numpy(float)[:MOST]
     z, sigma, platform = z[:MOST], sigma[:MOST], platform[:MOST]
     if len(z) < 5 or time[0] == time[-1]:
@@ -47,22 +65,16 @@ def check_plausible(
     if np.quantile(speed, 0.75) > 0.75 * FASTEST and np.quantile(if_degrees, 0.75) < FASTEST / 2:
         refuse(detections, speed == speed.max(), degrees)
 
-    i, j = _pairs(time, z, sigma)
-    dt, step, noise = time[j] - time[i], z[j] - z[i], np.hypot(sigma[i], sigma[j])
-    travel = (z[i, 1] + z[j, 1]) / 2 * dt
-    slack = 2 * np.hypot(noise[:, 0], noise[:, 1] * dt) + 0.3 * dt
-    right, flipped = (np.abs(step[:, 0] - sign * travel) < slack for sign in (1, -1))
-    votes = right.astype(int) - flipped
-
-    def excess(unit: float) -> tuple[int, float]:
-        """That excess among pairs near in azimuth too, and a margin that chance will not reach."""
-        near = np.abs(wrap(step[:, 2] * unit)) < 4 * noise[:, 2] + FASTEST * dt / z[i, 0]
-        return votes[near].sum(), 5 * np.sqrt(np.abs(votes[near]).sum()) + 1
-
-    count, margin = excess(1)
+    count, margin, later = _true_pairs(time, z, sigma)
     if count < -margin:
         cause = "ranges contradict the sign of range_rate, which must be positive when receding"
-        refuse(detections, np.isin(np.arange(len(z)), j[votes < 0]), cause)
-    if_degrees_count, margin = excess(np.pi / 180)
-    if if_degrees_count > margin and count < if_degrees_count / 3:
-        refuse(detections, np.isin(np.arange(len(z)), j[votes > 0]), degrees)
+        refuse(detections, later, cause)
+    slips = {
+        degrees: _true_pairs(time, z * np.r_[1, 1, [np.pi / 180] * (z.shape[1] - 2)], sigma),
+        "ranges move as if time were in milliseconds, not seconds": _true_pairs(
+            time / 1000, z, sigma
+        ),
+    }
+    for cause, (mended, margin, later) in slips.items():
+        if mended > margin and count < mended / 3:
+            refuse(detections, later, cause)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from rdmtrack.radar.geometry import wrap
+from rdmtrack.radar.geometry import direction, wrap
 from rdmtrack.radar.tables import EXTENT, PLATFORM, SAME_TIME, checked, measurements, refuse
 from rdmtrack.track.plausible import check_plausible
 
@@ -65,15 +65,18 @@ def _coverage(scans: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     low, high = given[:, 0:4:2], given[:, 1:4:2]
     centre, span = np.c_[(low + high) / 2, given[:, 4]], np.c_[high - low, given[:, 5]]
     refuse(scans, (span <= 0).any(1), "the beamwidth and both extents must be positive")
+    beam = scans.reindex(columns=["look_azimuth", "look_elevation"]).to_numpy(float)
+    ground = -(direction(*np.nan_to_num(beam).T) * scans[PLATFORM[3:]].to_numpy(float)).sum(1)
+    folded = ~np.isnan(beam).any(1) & (np.abs(ground - centre[:, 1]) > span[:, 1] / 2 + 5)
+    refuse(scans, folded, "the ground's range-rate is off the map: unfold the frames' range_rate")
     return centre, span
 
 
 def split_scans(detections: pd.DataFrame, scans: pd.DataFrame) -> Iterator[Scan]:
     """Each scan in time order. Where one states no extent, the widest seen so far stands in."""
-    elevation = "elevation" in detections and detections["elevation"].notna().any()
-    detections = checked(
-        detections, "detections", ["elevation", "sigma_elevation"] * int(elevation)
-    )
+    detections = checked(detections, "detections")
+    if "elevation" in detections:
+        detections = checked(detections, "detections", ["elevation", "sigma_elevation"])
     detections = detections.sort_values(["time", "range", "range_rate", "azimuth"])
     scans = checked(scans, "scans").sort_values("time", kind="stable")
     scan = _check(detections, scans)

@@ -84,7 +84,8 @@ class Estimates:
     @property
     def unrest(self) -> float:
         """How often steady vehicles manoeuvre here, as a share of what the motion model expects."""
-        return float(np.clip(self.restless / self.seconds / 0.25, 0.03, 1) ** 2)
+        doubt = (60 / (60 + self.stays)) ** 2  # a little calm driving proves little
+        return min(max((self.restless / self.seconds / 0.25) ** 2, doubt), 1.0)
 
     def count_unexplained(self, count: int) -> None:
         """Add a scan. Early scans, whose targets have no tracks yet, are soon forgotten."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rdmtrack.radar.progress import progress
-from rdmtrack.radar.tables import COVARIANCES, STATE
+from rdmtrack.radar.tables import COVARIANCES, STATE, Table, checked
 from rdmtrack.track.hindsight import Hindsight
 from rdmtrack.track.mht import MODELS, Mht, Settings
 from rdmtrack.track.scans import split_scans
@@ -39,8 +39,8 @@ def track(
 
 
 def track_detections(
-    detections: pd.DataFrame,
-    scans: pd.DataFrame,
+    detections: Table,
+    scans: Table,
     model: str = "full",
     *,
     detection_probability: float | None = None,
@@ -56,4 +56,5 @@ def track_detections(
     if model not in MODELS:
         raise ValueError(f"no model named {model!r}; choose {' or '.join(MODELS)}")
     sensor = Sensor(detection_probability, false_per_scan, blind_speed)
-    return track(detections, scans, Settings(MODELS[model], sensor), smooth)
+    tables = checked(detections, "detections"), checked(scans, "scans")
+    return track(*tables, Settings(MODELS[model], sensor), smooth)
