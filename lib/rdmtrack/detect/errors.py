@@ -2,11 +2,13 @@
 
 import numpy as np
 import torch
+from scipy.special import chdtri
 
 from rdmtrack.detect.cvae import TwinCvae
 from rdmtrack.detect.measurement import Sightings
 from rdmtrack.detect.stap import at_blocks
 
+HELD = 0.96  # on tuning maps, real errors have slightly longer tails than the samples
 ENDO_CNR = 2.0  # a detection is endo-clutter where clutter at least equals noise
 
 
@@ -38,11 +40,14 @@ def learned_errors(seen: Sightings, twins: TwinCvae) -> np.ndarray:
     """Covariances (n, 3, 3) in the map's units, from samples of equation 6.
 
     They are about the detector's estimate, not about the samples' mean: moving the estimate to that
-    mean would draw it toward the beam's centre. Each sigma is set so that 1.96 of it holds 95% of
-    the samples, since a rare wild sample, such as an aliased angle, would inflate a variance.
+    mean would draw it toward the beam's centre. A rare wild sample, such as an aliased angle, would
+    inflate a variance. So the shape comes from clipped samples, and the size is set so that the
+    95% ellipsoid holds `HELD` of them all.
     """
-    r = twins.sample(*conditions(seen)).numpy().astype(float)
-    sigma = np.quantile(np.abs(r), 0.95, axis=0, method="hazen") / 1.96
-    r = np.clip(r / sigma, -3, 3)
-    r *= sigma * residual_units(seen) / np.sqrt(np.mean(r**2, axis=0))
-    return np.einsum("sni,snj->nij", r, r) / len(r)
+    r = twins.sample(*conditions(seen)).numpy().astype(float).swapaxes(0, 1)  # (n, samples, 3)
+    limit = 1.5 * np.quantile(np.abs(r), 0.95, axis=1, keepdims=True)
+    shape = (clipped := r.clip(-limit, limit)).mT @ clipped
+    distance = (r @ np.linalg.inv(shape) * r).sum(2)
+    size = np.quantile(distance, HELD, axis=1, method="weibull") / chdtri(3, 0.05)
+    units = residual_units(seen) * np.sqrt(size)[:, None]
+    return shape * units[:, :, None] * units[:, None]

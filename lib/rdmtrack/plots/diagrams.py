@@ -65,8 +65,8 @@ def plot_unet(network: Any) -> Figure:
     arrows += [(f"down{last}", f"up{last}", "-"), ("in", "down0", "-"), ("up0", "out", "-")]
     figure, ax = _diagram(boxes, arrows, (7.5, 5))
     ax.text(0, 0.12, "copy and join", ha="center", size=9)
-    ax.text(-3.9, -3, "max-pool\non the way down", ha="left", size=9)
-    ax.text(3.9, -3, "up-sample\non the way up", ha="right", size=9)
+    ax.text(-3.9, -4.5, "max-pool\non the way down", ha="left", size=9)
+    ax.text(3.9, -4.5, "up-sample\non the way up", ha="right", size=9)
     ax.set(xlim=(-4, 4), ylim=(-last - 0.5, 1.6))
     return figure
 

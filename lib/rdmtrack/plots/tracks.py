@@ -52,6 +52,7 @@ def draw_tracks(
     for _, rows in [] if truth is None else truth.groupby("target"):
         ax.plot(rows["east"], rows["north"], "k--", lw=0.8, label="truth")
     ax.set(aspect="equal", **GROUND)
+    ax.locator_params(nbins=5)
 
 
 def plot_tracks(

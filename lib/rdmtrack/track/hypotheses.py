@@ -5,6 +5,8 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse.csgraph import connected_components
 
+MOST_NODES = 200  # of one integer program, so that a pile-up cannot stall a scan
+
 
 def claims(trees: np.ndarray, history: np.ndarray) -> sparse.csc_array:
     """Which leaves (columns) claim which trees and detections (rows). Each may be taken once.
@@ -29,7 +31,7 @@ def clusters(claimed: sparse.csc_array) -> np.ndarray:
 
 def _pack(scores: np.ndarray, claimed: sparse.csc_array, whole: bool) -> np.ndarray:
     limits = LinearConstraint(claimed, ub=1)
-    options = {"mip_rel_gap": 0, "presolve": whole}
+    options = {"mip_rel_gap": 0, "presolve": whole, "node_limit": MOST_NODES}
     return milp(
         -scores, constraints=limits, bounds=Bounds(0, 1), integrality=whole, options=options
     ).x
