@@ -17,7 +17,7 @@ from rdmtrack.track.tracks import track
 
 TABLE_GATE = 500.0  # m, for the five metrics; the paper's errors exceed GOSPA's 100 m
 NEES_95 = 9.488  # chi-square with 4 degrees of freedom
-SNR_GRID_DB = [6.0, 9.0, 12.0, 15.0, 18.0, 21.0]
+SNR_GRID_DB = [9.0, 12.0, 15.0, 18.0, 21.0, 24.0, 27.0]
 SYSTEMS = ["Baseline-Filter", "ML-Filter", "Full"]
 ABLATION = ["Baseline-Filter", "+ hybrid detector", "+ learned errors", "+ mixtures", "Full"]
 
@@ -115,6 +115,7 @@ def tuned_systems(run: Run) -> tuple[dict[str, System], pd.DataFrame]:
         System("+ learned errors", "hybrid"),
         System("+ mixtures", "hybrid", Model(mixtures=True)),
         full,
+        replace(full, name="Full, no mixtures", model=Model(full.model.motion)),
         replace(full, name="Full, smoothed", smooth=True),
     ]
     return {system.name: system for system in systems}, table

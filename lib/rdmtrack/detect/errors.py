@@ -8,7 +8,7 @@ from rdmtrack.detect.cvae import TwinCvae
 from rdmtrack.detect.measurement import Sightings
 from rdmtrack.detect.stap import at_blocks
 
-HELD = 0.96  # on tuning maps, real errors have slightly longer tails than the samples
+HELD = 0.97  # on tuning maps that holds 95% of real errors, whose tails are a little longer
 ENDO_CNR = 2.0  # a detection is endo-clutter where clutter at least equals noise
 
 

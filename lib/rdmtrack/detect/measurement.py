@@ -12,7 +12,7 @@ from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.geometry import cone_azimuth, direction
 from rdmtrack.radar.tables import detection_table
 
-BASELINE_SNR_DB = 12.0  # equation 14's one number, tuned for GOSPA in notebook 05
+BASELINE_SNR_DB = 12.0  # equation 14's one number: a faint target's. Notebook 05 tunes its own
 
 
 @dataclass(frozen=True)

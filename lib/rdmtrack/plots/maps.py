@@ -57,7 +57,8 @@ def plot_frame(
             "o",
             mfc="none",
             mec=RED,
-            ms=8,
+            ms=11,
+            mew=1.6,
             label="detections",
         )
     for edge in [] if endo is None else np.flatnonzero(np.diff(endo)):

@@ -47,7 +47,7 @@ def draw_tracks(
     for n, (_, rows) in enumerate([] if tracks is None else tracks.groupby("track")):
         colour = PALETTE[n % len(PALETTE)]
         ax.plot(
-            rows["east"], rows["north"], ".", color=colour, ms=3, label="tracks, one colour each"
+            rows["east"], rows["north"], ".", color=colour, ms=3, label="tracks, coloured in turn"
         )
     for _, rows in [] if truth is None else truth.groupby("target"):
         ax.plot(rows["east"], rows["north"], "k--", lw=0.8, label="truth")

@@ -90,7 +90,9 @@ def detection_claims(protocol: Trial, gaussian: Trial) -> Iterator[Claim]:
             verdict = YES, f"within {NEAR}"
             if abs(ours["ours"] - value) > NEAR:
                 order = f"the UNet is {'' if ahead else 'not '}ahead"
-                verdict = PARTLY if ahead else NO, f"another value on our radar; {order}"
+                close = abs(ours["ours"] - value) < 5 * NEAR
+                size = "another value" if close else "a very different value"
+                verdict = PARTLY if ahead and close else NO, f"{size} on our radar; {order}"
             yield Claim(f"{name}: {point}", f"{value:g}", _span(*ours), figure, *verdict)
 
     ours = bootstrap(
@@ -158,9 +160,15 @@ def tracking_claims(scores: pd.DataFrame, false: pd.Series) -> Iterator[Claim]:
             elif gap.mean() * value > 0 and abs(gap.mean()) > half_width(gap):
                 verdict = PARTLY, "the same way, by another amount"
             else:
-                verdict = NO, "no clear difference that way"
+                verdict = NO, f"off by more than {slack:.2g}, and not clearly the paper's way"
             name = f"{scenario}: {short}, ML-Filter less Baseline-Filter"
-            yield Claim(name, f"{value:.3g}", with_interval(gap), "p1_table1", *verdict)
+            yield Claim(
+                name,
+                f"{value:.3g}",
+                with_interval(gap, 1 if "(m)" in short else 3),
+                "p1_table1",
+                *verdict,
+            )
     verdict = (
         YES if false["cfar"] > 3 * false["unet"] else NO,
         "judged to a factor of 3, at equal true detections",
@@ -187,8 +195,8 @@ def cost_claims(costs: pd.DataFrame) -> Iterator[Claim]:
                 verdict = UNTESTABLE, "depends on the machine and on tiling"
             elif 1 / 1.5 < ours / value < 1.5:
                 verdict = (
-                    PARTLY if "UNet" in stage else YES,
-                    "within half; the paper's layer sizes are unclear",
+                    PARTLY,
+                    "within a factor of 1.5; the paper's layer sizes are unclear",
                 )
             else:
                 verdict = UNTESTABLE, "the paper gives neither its layer sizes nor what it counted"

@@ -24,7 +24,7 @@ class Profile:
     benchmark_maps: int = 60  # of each clutter
     unet_maps: int = 20  # of those, how many the UNets meet
     protocol_maps: int = 12  # drawn from the four test fits
-    error_maps: int = 16  # held out from the CVAE
+    error_maps: int = 40  # held out from the CVAE
     components: int = 20  # in the look-up table
     rows_per_decade: int = 12
     samples: int = 1_000_000  # in each Monte Carlo check of a mixture

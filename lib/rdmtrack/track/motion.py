@@ -59,7 +59,7 @@ class Motion(ABC):
 class ConstantVelocity(Motion):
     """One mode, with white acceleration."""
 
-    acceleration: float = 2.0  # m^2/s^3
+    acceleration: float = 1.0  # m^2/s^3
     start = np.ones(1)
 
     def moves(self, b: Beliefs, dt: float, climbs: bool, unrest: float) -> Iterator[Move]:
