@@ -75,7 +75,10 @@ def main(folder: Path) -> None:
         rows[f"hybrid, {count:,} frames"] = [np.nan, wall / count, np.nan, peak]
     rows["simulating a map"] = [seconds(partial(simulate_map, 0))]
     columns = ["function, s", "command, s a map", "command, s for one", "command, peak GB"]
-    table = pd.DataFrame(rows.values(), pd.Index(rows, name="work"), columns).round(3)
+    table = pd.DataFrame(
+        [dict(zip(columns, row, strict=False)) for row in rows.values()],
+        pd.Index(rows, name="work"),
+    ).round(3)
     print(table.to_string())
     table.to_csv(RESULTS / "detection_speed.csv")
 

@@ -94,7 +94,11 @@ if __name__ == "__main__":
     for size, factor in (("usual", 1), ("10 x", 10)):
         with TemporaryDirectory() as scratch:
             found = timings(Path(scratch), factor)
-        parts.append(pd.DataFrame(found.values(), [*found], [f"{size}, cold", f"{size}, warm"]))
+        parts.append(
+            pd.DataFrame(map(pd.Series, found.values()), [*found]).set_axis(
+                [f"{size}, cold", f"{size}, warm"], axis=1
+            )
+        )
     result = pd.concat(parts, axis=1).rename_axis("seconds").round(3)
     print(result.to_string())
     result.to_csv(RESULTS / "interfaces.csv")

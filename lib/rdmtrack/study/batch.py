@@ -3,8 +3,10 @@
 import glob
 import re
 from collections.abc import Iterable, Mapping, Sized
+from contextlib import nullcontext
 from copy import copy
 from pathlib import Path
+from threading import Lock
 
 import pandas as pd
 
@@ -16,6 +18,8 @@ from rdmtrack.radar.tables import SAME_TIME, scan_row
 from rdmtrack.study.parallel import results
 
 Source = Frame | str | Path
+LARGE = 2**21  # samples; such a map keeps every core busy, so others only load while it runs
+_ONE_AT_A_TIME = Lock()
 
 
 class BadFrames(ValueError):
@@ -45,7 +49,8 @@ def _detect(pipeline: Pipeline, source: Frame | Path, place: int) -> tuple:
         return (str(error),)
     frame.time = place if frame.time is None else frame.time
     try:
-        table = pipeline(frame)
+        with _ONE_AT_A_TIME if frame.rdm.size > LARGE else nullcontext():
+            table = pipeline(frame)
     except ValueError as error:
         return (f"{name}: {error}",)
     if frame.platform_position is not None:  # nothing on the ground is nearer than its height
