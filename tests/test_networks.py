@@ -10,6 +10,7 @@ import torch
 from rdmtrack import Radar, detect_frames, fit_sensor_model, simulate_map, train_detector
 from rdmtrack.detect.cvae import CvaeRecipe, train_cvae
 from rdmtrack.detect.learned import UNetRecipe
+from rdmtrack.detect.peaks import find_peaks
 from rdmtrack.detect.pipeline import load_detector
 from rdmtrack.detect.stap import stap
 from rdmtrack.detect.training import TARGET_SHARE, cross_entropy, train_unet
@@ -35,9 +36,11 @@ def test_tile_seams_do_not_show():
     whole, tiled = next(tiles(detector.network, planes))[2], torch.empty(256, 256)
     for top, left, logits, _ in tiles(detector.network, planes, size=128):
         tiled[top : top + 128, left : left + 128] = logits
-    off = (whole - tiled).abs()
-    seam = torch.cat([off[126:130], off[:, 126:130].T])
-    assert off[whole > -3].max() < 0.3 and seam.mean() < 0.1
+    for axis in (0, 1):  # the step across the seam, against the steps between other lines
+        steps = tiled.diff(dim=axis).abs().mean(1 - axis)
+        assert steps[127] < steps[1::2].quantile(0.99)
+    found, wanted = (find_peaks(x.numpy(), detector.threshold(1e-6)) for x in (tiled, whole))
+    assert len(wanted) > 15 and np.array_equal(found, wanted)
 
 
 def test_interrupted_training_ends_with_the_same_weights(tmp_path):
