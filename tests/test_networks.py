@@ -16,6 +16,7 @@ from rdmtrack.detect.stap import stap
 from rdmtrack.detect.training import TARGET_SHARE, cross_entropy, train_unet
 from rdmtrack.detect.unet import tiles
 from rdmtrack.detect.weights import SHIPPED, load_weights
+from rdmtrack.evaluate.roc import match
 from rdmtrack.study.models import training_hours
 from rdmtrack.study.profiles import PROFILES
 from rdmtrack.study.unet_data import training_round
@@ -40,7 +41,8 @@ def test_tile_seams_do_not_show():
         steps = tiled.diff(dim=axis).abs().mean(1 - axis)
         assert steps[127] < steps[1::2].quantile(0.99)
     found, wanted = (find_peaks(x.numpy(), detector.threshold(1e-6)) for x in (tiled, whole))
-    assert len(wanted) > 15 and np.array_equal(found, wanted)
+    hits = match(found, np.zeros(len(found)), wanted, whole.shape)  # a near tie may move one cell
+    assert len(found) == len(wanted) > 15 and (hits >= 0).all()
 
 
 def test_interrupted_training_ends_with_the_same_weights(tmp_path):
