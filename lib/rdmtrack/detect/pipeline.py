@@ -1,6 +1,6 @@
 """A detector joined to its model of error: from a frame to rows of detections.csv."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -17,7 +17,8 @@ from rdmtrack.radar.covariance import BLOCK
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.kernels import one_blas_thread
 
-DETECTORS = ("hybrid", "unet", "cfar")
+LEARNED = ("hybrid", "unet")
+DETECTORS = (*LEARNED, "cfar")
 BAND_SAMPLES = 2**23  # worked on at once, which bounds the memory beyond the map's own
 OVERLAP = 96  # rows; more than the training window reaches
 
@@ -59,14 +60,16 @@ def bands(frame: Frame) -> Iterator[tuple[Frame, np.ndarray]]:
             yield band, (cut >= first) & (cut < last)
 
 
-def load_detector(weights: Path, device: str | None = None, fast: bool = False) -> Detector:
-    """The learned detector that a file holds."""
+def load_detector(
+    weights: Path, device: str | None = None, fast: bool = False, kinds: Sequence[str] = LEARNED
+) -> Detector:
+    """The learned detector that a file holds, which must be one of these `kinds`."""
     # These import torch, which takes a second that CFAR should not pay.
     from rdmtrack.detect.hybrid import HybridDetector
     from rdmtrack.detect.learned import UNetDetector
     from rdmtrack.detect.weights import load_weights
 
-    if load_weights(weights, "hybrid", "unet")[1]["kind"] == "hybrid":
+    if load_weights(weights, *kinds)[1]["kind"] == "hybrid":
         return HybridDetector.load(weights, device)
     return UNetDetector.load(weights, device, fast)
 
@@ -93,13 +96,12 @@ def load_pipeline(
 
     from rdmtrack.detect.cvae import TwinCvae
     from rdmtrack.detect.errors import learned_errors
-    from rdmtrack.detect.weights import SHIPPED, load_weights
+    from rdmtrack.detect.weights import SHIPPED
 
-    kinds, path = [name] if name else ["hybrid", "unet"], Path(weights or SHIPPED)
+    kinds, path = (name,) if name else LEARNED, Path(weights or SHIPPED)
     if path.is_dir():
         files = [path / f"{kind}.safetensors" for kind in kinds]
         path = next(filter(Path.exists, files), files[0])
-    load_weights(path, *kinds)
-    detector = load_detector(path, device, fast)
+    detector = load_detector(path, device, fast, kinds)
     errors = partial(learned_errors, twins=TwinCvae.load(path))
     return Pipeline(detector, detector.threshold(false_alarm_rate), errors)

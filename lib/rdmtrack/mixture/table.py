@@ -12,7 +12,6 @@ from rdmtrack.radar.files import whole
 
 SHIPPED = Path(__file__).parents[1] / "data" / "mixtures.npz"
 FORMAT = 1
-INVARIANTS = ("weight", "range", "angle", "minor", "major", "tilt")
 
 
 def to_invariants(fit: np.ndarray, c: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from threading import Lock
 import pandas as pd
 
 from rdmtrack.detect.pipeline import Pipeline, load_pipeline
-from rdmtrack.radar.frame import Frame, load_frame
+from rdmtrack.radar.frame import Frame, as_frame
 from rdmtrack.radar.kernels import one_blas_thread
 from rdmtrack.radar.progress import progress
 from rdmtrack.radar.tables import SAME_TIME, scan_row
@@ -44,7 +44,7 @@ def _detect(pipeline: Pipeline, source: Frame | Path, place: int) -> tuple:
     """The frame's name with its detections and scan, or else only why it has none."""
     name = f"frame {place}" if isinstance(source, Frame) else str(source)
     try:
-        frame = copy(source) if isinstance(source, Frame) else load_frame(source)
+        frame = copy(as_frame(source))
     except ValueError as error:
         return (str(error),)
     frame.time = place if frame.time is None else frame.time

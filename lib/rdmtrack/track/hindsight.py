@@ -37,7 +37,7 @@ class Hindsight:
         leaves, best = self.tracker.leaves, self.tracker.best
         last = np.unique(leaves["tree"], return_index=True)[1]  # a tree's chosen leaf comes first
         last = last[np.isin(leaves["tree"][last], best["tree"][best["id"] >= 0])]
-        live = (leaves["there"] > 0.5) & (leaves["unwatched"] <= 2 * self.tracker.revisit)
+        live = self.tracker.present(leaves)
         front = np.c_[last, leaves["id"][last], live[last]]  # leaf, id, and whether it was there
         steps = []
         for k in reversed(range(len(self.scans))):

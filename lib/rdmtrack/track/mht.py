@@ -74,13 +74,17 @@ class Mht:
         chosen = best_hypothesis(self.leaves["score"], self.leaves["tree"], self.leaves["history"])
         self._name(chosen)
         best = self.best = self.leaves[chosen]
-        shown = (best["id"] >= 0) & (best["there"] > 0.5) & (best["unwatched"] <= 2 * self.revisit)
+        shown = (best["id"] >= 0) & self.present(best)
         kept = self._prune(chosen)
         report = beliefs[chosen[shown]]
         self._learn(scan, dt, best[shown], report)
         self.leaves, self.beliefs = self.leaves[kept], merged(beliefs[kept], scan.platform)
         self.time, self.detections = scan.time, self.detections + len(scan.z)
         return best["id"][shown], report
+
+    def present(self, leaves: np.ndarray) -> np.ndarray:
+        """Which leaves (n,) are likelier there than not, and were covered lately."""
+        return (leaves["there"] > 0.5) & (leaves["unwatched"] <= 2 * self.revisit)
 
     def _births(self, scan: Scan, false: float) -> np.ndarray:
         """New targets a scan (n,), at each detection: many more where the radar has yet to look."""
