@@ -1,4 +1,4 @@
-"""How the trackers' motion numbers were chosen: move each one, and keep what lowers GOSPA.
+"""Tune the trackers' motion numbers: move each one, and keep what lowers GOSPA.
 
 It starts from the defaults, on tuning seeds of three scenes at once. About 5 minutes.
 """
