@@ -14,43 +14,27 @@ BLOCK = 8  # rows that share one estimate
 
 
 @kernel
-def _block_sum(planes: np.ndarray, used: np.ndarray, block: int, out: np.ndarray) -> None:
-    """x x^H over one block's used cells, into the lower triangle of `out` (m, m, columns)."""
-    m, rows, columns = planes.shape
-    for a in range(m):
-        for b in range(a + 1):
-            total = out[a, b]
+def _window_mean(
+    first: int, last: int, planes: np.ndarray, used: np.ndarray, window: tuple, out: np.ndarray
+) -> None:
+    """One entry of the matrix after another, so that its running sums stay in the cache."""
+    (m, rows, columns), (along_range, width, scale) = planes.shape, window
+    span, half, places = len(along_range), width // 2, np.flatnonzero(along_range)
+    ring = np.empty((span, columns), np.complex64)  # x y* summed over each block within reach
+    line = np.empty(columns + 2 * half, np.complex64)
+    for a, b in zip(*np.tril_indices(m)):  # noqa: B905
+        for newest in range(first - span // 2, last + span // 2):
+            total, block = ring[newest % span], newest - span // 2
             total[:] = 0
-            for row in range(max(block * BLOCK, 0), min((block + 1) * BLOCK, rows)):
+            for row in range(max(newest * BLOCK, 0), min((newest + 1) * BLOCK, rows)):
                 x, y, use = planes[a, row], planes[b, row], used[row]
                 for c in range(columns):
                     total[c] += x[c] * y[c].conjugate() * np.float32(use[c])
-
-
-@kernel
-def _window_mean(
-    first: int,
-    last: int,
-    planes: np.ndarray,
-    used: np.ndarray,
-    along_range: np.ndarray,
-    width: int,
-    scale: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    m, _, columns = planes.shape
-    span, half = len(along_range), width // 2
-    ring = np.empty((span, m, m, columns), np.complex64)  # the blocks within the window's reach
-    line = np.empty(columns + 2 * half, np.complex64)
-    for newest in range(first - span // 2, last + span // 2):
-        _block_sum(planes, used, newest, ring[newest % span])
-        block = newest - span // 2
-        for a in range(m if block >= first else 0):
-            for b in range(a + 1):
+            if block >= first:
                 line[:] = 0
-                inner, mean = line[half:], out[block, a, b]
-                for place in np.flatnonzero(along_range):
-                    part = ring[(block - span // 2 + place) % span, a, b]
+                inner, mean, factor = line[half:], out[block, a, b], scale[block]
+                for place in places:
+                    part = ring[(block - span // 2 + place) % span]
                     for c in range(columns):
                         inner[c] += part[c]
                 for c in range(half):
@@ -58,7 +42,7 @@ def _window_mean(
                 for k in range(width):
                     part = line[k:]
                     for c in range(columns):
-                        mean[c] += part[c] * scale[block, c]
+                        mean[c] += part[c] * factor[c]
 
 
 def window_covariance(
@@ -75,7 +59,7 @@ def window_covariance(
     count = ndimage.correlate1d(count, along_range, axis=0, mode="constant")
     count = ndimage.correlate1d(count, np.ones(width), axis=1, mode="wrap").astype(np.float32)
     out = np.zeros((len(count), m, m, columns), np.complex64)
-    share(_window_mean, len(count), planes, used, along_range, width, 1 / count.clip(1), out)
+    share(_window_mean, len(count), planes, used, (along_range, width, 1 / count.clip(1)), out)
     return out, count
 
 
