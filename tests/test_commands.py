@@ -87,6 +87,12 @@ def test_help_and_track_import_little(tmp_path, tables):
     assert "pandas" in loaded and not loaded & {"torch", "numba", "matplotlib"}
 
 
+def test_the_default_detector_runs_without_torch(tmp_path):
+    rdmtrack.save_frame(rdmtrack.simulate_map(0, rdmtrack.Radar(64, 64))[0], tmp_path / "a.npz")
+    loaded = imported_by("detect", tmp_path / "a.npz", "-o", tmp_path / "found")
+    assert "numba" in loaded and not loaded & {"torch", "matplotlib"}
+
+
 ALLOWED = {
     "radar": set(),
     "mixture": {"radar.files"},

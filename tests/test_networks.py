@@ -6,12 +6,17 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from scipy.interpolate import make_interp_spline
+from scipy.stats import qmc
+from torch.nn import functional
 
 from rdmtrack import Radar, detect_frames, fit_sensor_model, simulate_map, train_detector
-from rdmtrack.detect.cvae import CvaeRecipe, train_cvae
+from rdmtrack.detect import layers
+from rdmtrack.detect.cvae import SOBOL, CvaeRecipe
 from rdmtrack.detect.learned import UNetRecipe
-from rdmtrack.detect.peaks import find_peaks
+from rdmtrack.detect.peaks import Calibrated, find_peaks
 from rdmtrack.detect.pipeline import load_detector
+from rdmtrack.detect.small_training import train_cvae
 from rdmtrack.detect.stap import stap
 from rdmtrack.detect.training import TARGET_SHARE, cross_entropy, train_unet
 from rdmtrack.detect.unet import tiles
@@ -49,7 +54,8 @@ def test_interrupted_training_ends_with_the_same_weights(tmp_path):
     recipe = UNetRecipe(sources=("gaussian",), rounds=2, steps=2, patches=((32, 2),))
     data = partial(training_round, recipe, Radar(64, 64))
     straight, _ = train_unet(recipe, data, tmp_path / "a")
-    train_unet(recipe, data, tmp_path / "b", lambda turns: turns[:1])
+    with pytest.raises(ZeroDivisionError):
+        train_unet(recipe, lambda turn: 1 / 0 if turn else data(turn), tmp_path / "b")
     resumed, losses = train_unet(recipe, data, tmp_path / "b")
     assert len(losses) == 2
     assert all(map(torch.equal, straight.parameters(), resumed.parameters()))
@@ -63,11 +69,38 @@ def test_the_paper_profile_takes_two_training_steps(tmp_path):
 
 
 def test_cvae_learns_a_known_spread():
+    rng = np.random.default_rng(0)
+    x, endo = rng.random((4000, 2), np.float32), np.arange(4000) % 2 == 0
+    sigma = (0.3 + x[:, :1]) * np.where(endo, 3.0, 1.0)[:, None]
+    r = (sigma * rng.normal(size=(4000, 3))).astype(np.float32)
+    twins = train_cvae(CvaeRecipe(steps=400), x, r, endo)
+    assert np.abs(twins.sample(x[:200], endo[:200]).std(0) / sigma[:200] - 1).mean() < 0.12
+
+
+@pytest.mark.parametrize("convert", [torch.Tensor.numpy, torch.Tensor.clone])
+def test_layers_equal_torchs(convert):
     torch.manual_seed(0)
-    x, endo = torch.rand(4000, 2), torch.arange(4000) % 2 == 0
-    sigma = (0.3 + x[:, :1]) * torch.where(endo, 3.0, 1.0)[:, None]
-    twins = train_cvae(CvaeRecipe(steps=400), x, sigma * torch.randn(4000, 3), endo)
-    assert (twins.sample(x[:200], endo[:200]).std(0) / sigma[:200] - 1).abs().mean() < 0.12
+    x, w, b = 40 * torch.randn(9, 5), torch.randn(5, 5), torch.randn(5)
+    named = {"a.weight": w, "a.bias": b, "n.weight": w[0], "n.bias": b}
+    weights = {name: convert(value) for name, value in named.items()}
+    for ours, theirs in [
+        (layers.linear(weights, "a", convert(x)), functional.linear(x, w, b)),
+        (layers.normalise(weights, "n", convert(x)), functional.layer_norm(x, [5], w[0], b)),
+        (layers.silu(convert(x)), functional.silu(x)),
+        (layers.softplus(convert(x)), functional.softplus(x)),
+    ]:
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=2e-5)
+
+
+def test_the_shipped_draws_are_the_sobol_sequence():
+    assert np.array_equal(SOBOL, 128 * qmc.Sobol(16, scramble=False).random(128))
+
+
+@pytest.mark.parametrize("rate", [1e-9, 1e-6, 3e-5, 1e-4, 1e-2])
+def test_thresholds_are_linear_in_log_rate(rate):
+    known = Calibrated(calibration=[(1e-3, -4.0), (1e-4, 0.5), (1e-6, 3.0)])
+    line = make_interp_spline(np.log([1e-6, 1e-4, 1e-3]), [3.0, 0.5, -4.0], k=1)
+    assert known.threshold(rate) == pytest.approx(line(np.log(rate)))
 
 
 def test_shipped_weights_are_small_and_carry_their_recipe():

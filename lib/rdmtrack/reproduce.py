@@ -13,7 +13,7 @@ import papermill
 from ipykernel.kernelspec import write_kernel_spec
 from traitlets.config import Config
 
-from rdmtrack.detect.networks import pick_device
+from rdmtrack.detect.devices import pick_device
 from rdmtrack.radar.files import whole
 from rdmtrack.study.models import training_hours
 from rdmtrack.study.run import Run

@@ -1,16 +1,22 @@
-"""Paper 1's conditional variational autoencoder (section IV): how wrong is this detection?"""
+"""Paper 1's conditional variational autoencoder (section IV): how wrong is this detection?
+
+Each twin has three blocks: the encoder p(rho | X), the decoder P(r | X, rho), and for training,
+the reference q(rho | X, r). X describes a detection, and r is its residual.
+"""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import torch
-from torch import Tensor, nn
-from torch.distributions import Normal, kl_divergence
+import numpy as np
+from scipy.special import ndtri
 
-from rdmtrack.detect.networks import Progress, Standardise, minimise
-from rdmtrack.detect.weights import fingerprint, load_weights, save_weights
+from rdmtrack.detect.layers import Array, Weights, library, linear, normalise, part, standardise
+from rdmtrack.detect.weights import SHIPPED, fingerprint, load_weights, save_weights
 
 RESIDUALS = 3  # range, range-rate and angle
+SOBOL = np.load(SHIPPED / "sobol.npy")  # (128, 16) the sequence's first points, times 128
+NOISE = ndtri((SOBOL + 0.5) / len(SOBOL)).astype(np.float32)[:, None]
+AT_ONCE = 8  # detections, so that their samples stay in the cache
 
 
 @dataclass(frozen=True)
@@ -32,113 +38,53 @@ def cvae_path(detector: Path) -> Path:
     return detector.with_stem(f"{detector.stem}_cvae")
 
 
-class GaussianBlock(nn.Module):
+def gaussian_block(twin: Weights, block: str, *inputs: Array) -> tuple[Array, Array]:
     """Feed-forward, normalisation and ReLU layers that end in a Gaussian's mean and scale."""
-
-    def __init__(self, inputs: int, hidden: int, outputs: int) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(
-            *(nn.Linear(inputs, hidden), nn.LayerNorm(hidden), nn.ReLU()),
-            *(nn.Linear(hidden, hidden), nn.LayerNorm(hidden), nn.ReLU()),
-            nn.Linear(hidden, 2 * outputs),
-        )
-
-    def forward(self, *inputs: Tensor) -> Normal:
-        mean, log_scale = self.layers(torch.cat(inputs, dim=-1)).chunk(2, dim=-1)
-        return Normal(mean, log_scale.clamp(-5, 3).exp(), validate_args=False)
+    x, layer = library(inputs[0]).concatenate(inputs, -1), f"{block}.layers.{{}}".format
+    for k in (0, 3):
+        x = normalise(twin, layer(k + 1), linear(twin, layer(k), x)).clip(0, None)
+    x = linear(twin, layer(6), x)
+    return x[:, : x.shape[1] // 2], library(x).exp(x[:, x.shape[1] // 2 :].clip(-5, 3))
 
 
-class Cvae(nn.Module):
-    """One twin. `x` (n, inputs) describes detections, and `r` (n, 3) are their residuals."""
+def sample(twin: Weights, x: np.ndarray) -> np.ndarray:
+    """Equation 6: residuals (128, n, 3) for `x` (n, inputs), through the encoder and the decoder.
 
-    def __init__(self, inputs: int, recipe: CvaeRecipe) -> None:
-        super().__init__()
-        self.encoder = GaussianBlock(inputs, recipe.hidden, recipe.latent)  # p(rho | X)
-        self.reference = GaussianBlock(inputs + RESIDUALS, recipe.hidden, recipe.latent)  # q
-        self.decoder = GaussianBlock(inputs + recipe.latent, recipe.hidden, RESIDUALS)  # P
-
-    def loss(self, x: Tensor, r: Tensor) -> Tensor:
-        """Equation 5: KL(q || p) - E_q log P(r | X, rho), averaged over the batch."""
-        q = self.reference(x, r)
-        divergence = kl_divergence(q, self.encoder(x)).sum(-1)
-        return (divergence - self.decoder(x, q.rsample()).log_prob(r).sum(-1)).mean()
-
-    def sample(self, x: Tensor, count: int) -> Tensor:
-        """Equation 6: residuals (count, n, 3), drawn through the encoder and then the decoder.
-
-        The draws are a fixed Sobol sequence, so a detection's do not depend on the others.
-        """
-        p = self.encoder(x)
-        latent = p.loc.shape[-1]
-        uniform = torch.quasirandom.SobolEngine(latent + RESIDUALS).draw(count) + 0.5 / count
-        noise = torch.special.ndtri(uniform)[:, None]
-        r = self.decoder(x.expand(count, -1, -1), p.loc + p.scale * noise[..., :latent])
-        return r.loc + r.scale * noise[..., latent:]
+    The draws are a fixed Sobol sequence, so a detection's do not depend on the others.
+    """
+    mean, scale = gaussian_block(twin, "encoder", x)
+    count, latent = len(NOISE), mean.shape[1]
+    rho = (mean + scale * NOISE[..., :latent]).reshape(-1, latent)
+    decoded = gaussian_block(twin, "decoder", np.tile(x, (count, 1)), rho)
+    mean, scale = np.reshape(decoded, (2, count, len(x), RESIDUALS))
+    return mean + scale * NOISE[..., latent : latent + RESIDUALS]
 
 
-class TwinCvae(nn.Module):
+class TwinCvae:
     """One CVAE for exo-clutter detections and one for endo-clutter, on standardised inputs."""
 
-    def __init__(self, inputs: int, recipe: CvaeRecipe) -> None:
-        super().__init__()
-        self.recipe = recipe
-        self.losses: list[float] = []  # of every 100 steps of training
-        self.exo, self.endo = Cvae(inputs, recipe), Cvae(inputs, recipe)
-        self.standardise = Standardise(inputs)
+    def __init__(self, weights: Weights, recipe: CvaeRecipe, losses: list[float]) -> None:
+        self.weights, self.recipe = weights, recipe
+        self.losses = losses  # of every 100 steps of training
+        self.exo, self.endo = part(weights, "exo"), part(weights, "endo")
 
-    @torch.inference_mode()
-    def sample(self, x: Tensor, endo: Tensor, count: int = 128) -> Tensor:
-        """Residuals (count, n, 3), each from its own twin."""
-        x, r = self.standardise(x), torch.empty(count, len(x), RESIDUALS)
-        for twin, rows in ((self.exo, ~endo), (self.endo, endo)):
-            for part in rows.nonzero()[:, 0].split(1024):
-                r[:, part] = twin.sample(x[part], count)
+    def sample(self, x: np.ndarray, endo: np.ndarray) -> np.ndarray:
+        """Residuals (128, n, 3), each from its own twin."""
+        x, r = standardise(self.weights, x), np.empty((len(NOISE), len(x), RESIDUALS))
+        for twin, rows in ((self.exo, np.flatnonzero(~endo)), (self.endo, np.flatnonzero(endo))):
+            for some in np.array_split(rows, len(rows) // AT_ONCE + 1):
+                r[:, some] = sample(twin, x[some])
         return r
 
     def save(self, detector: Path) -> None:
         """Write the weights with their recipe, beside the `detector`'s that they belong to."""
-        notes = {
-            "recipe": asdict(self.recipe),
-            "losses": self.losses,
-            "detector": fingerprint(detector),
-        }
-        save_weights(cvae_path(detector), "cvae", self.state_dict(), **notes)
+        notes = {"losses": self.losses, "detector": fingerprint(detector)}
+        save_weights(cvae_path(detector), "cvae", self.weights, recipe=asdict(self.recipe), **notes)
 
     @classmethod
     def load(cls, detector: Path) -> "TwinCvae":
         """Read the twins that belong to the weights at `detector`."""
-        tensors, notes = load_weights(cvae_path(detector), "cvae")
+        weights, notes = load_weights(cvae_path(detector), "cvae")
         if notes["detector"] != fingerprint(detector):
             raise ValueError(f"{cvae_path(detector)} was trained on other weights than {detector}")
-        twins = cls(len(tensors["standardise.centre"]), CvaeRecipe(**notes["recipe"]))
-        twins.load_state_dict(tensors)
-        twins.losses = notes["losses"]
-        return twins
-
-
-def train_cvae(
-    recipe: CvaeRecipe,
-    x: Tensor,
-    r: Tensor,
-    endo: Tensor,
-    progress: Progress = iter,
-) -> TwinCvae:
-    """Minimise the sum of two copies of equation 5."""
-    torch.manual_seed(recipe.seed)
-    twins = TwinCvae(x.shape[1], recipe)
-    twins.standardise.fit(x)
-    x = twins.standardise(x)
-    parts = [(twins.exo, x[~endo], r[~endo]), (twins.endo, x[endo], r[endo])]
-    parts = [part for part in parts if len(part[1])]
-
-    def loss() -> Tensor:
-        picks = [torch.randint(len(inputs), (recipe.batch,)) for _, inputs, _ in parts]
-        return torch.stack(
-            [f.loss(a[i], b[i]) for (f, a, b), i in zip(parts, picks, strict=True)]
-        ).sum()
-
-    twins.losses = minimise(twins, loss, recipe.steps, recipe.learning_rate, progress)
-    if len(parts) == 1:  # a radar without clutter, or with nothing else: one twin serves for both
-        for twin in (twins.exo, twins.endo):
-            twin.load_state_dict(parts[0][0].state_dict())
-    return twins
+        return cls(weights, CvaeRecipe(**notes["recipe"]), notes["losses"])

@@ -1,7 +1,6 @@
 """Learned measurement errors: what the CVAE is told about a detection, and what it answers."""
 
 import numpy as np
-import torch
 from scipy.special import chdtri
 
 from rdmtrack.detect.cvae import TwinCvae
@@ -12,7 +11,7 @@ HELD = 0.97  # on tuning maps that holds 95% of real errors, whose tails are a l
 ENDO_CNR = 2.0  # a detection is endo-clutter where clutter at least equals noise
 
 
-def conditions(seen: Sightings) -> tuple[torch.Tensor, torch.Tensor]:
+def conditions(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
     """The CVAE's inputs (n, features + 9), and which twin serves each detection (n,).
 
     The network's features are joined by nine scalars. Its input is power, which says little of
@@ -25,7 +24,7 @@ def conditions(seen: Sightings) -> tuple[torch.Tensor, torch.Tensor]:
     scalars = np.column_stack([*angle, np.log(b.sinr), np.log(cnr), peaks.places - peaks.cells])
     sharpness = np.log(residual_units(seen)[:, :2] * np.sqrt(b.sinr)[:, None])
     x = np.c_[np.arcsinh(peaks.features), scalars, sharpness]
-    return torch.tensor(x, dtype=torch.float32), torch.tensor(cnr > ENDO_CNR)
+    return x.astype(np.float32), cnr > ENDO_CNR
 
 
 def residual_units(seen: Sightings) -> np.ndarray:
@@ -44,7 +43,7 @@ def learned_errors(seen: Sightings, twins: TwinCvae) -> np.ndarray:
     inflate a variance. So the shape comes from clipped samples, and the size is set so that the
     95% ellipsoid holds `HELD` of them all.
     """
-    r = twins.sample(*conditions(seen)).numpy().astype(float).swapaxes(0, 1)  # (n, samples, 3)
+    r = twins.sample(*conditions(seen)).swapaxes(0, 1)  # (n, samples, 3)
     limit = 1.5 * np.quantile(np.abs(r), 0.95, axis=1, keepdims=True)
     shape = (clipped := r.clip(-limit, limit)).mT @ clipped
     distance = (r @ np.linalg.inv(shape) * r).sum(2)

@@ -1,18 +1,18 @@
 """A trained UNet as a detector: logits to peaks, and a false-alarm rate to a threshold."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.special import expit, logsumexp, softmax
 
+from rdmtrack.detect.devices import has_bfloat16, pick_device
 from rdmtrack.detect.inputs import WHITENED_PLANES, raw_input, whitened_input
-from rdmtrack.detect.networks import Calibration, pick_device, threshold_at
-from rdmtrack.detect.peaks import Peaks, centroid, find_peaks, windows
+from rdmtrack.detect.peaks import Calibrated, Peaks, centroid, find_peaks, windows
 from rdmtrack.detect.stap import Stap
 from rdmtrack.detect.unet import FEATURES, UNet, tiles
-from rdmtrack.detect.weights import load_weights, save_weights
+from rdmtrack.detect.weights import save_weights
 
 RAW_CHANNELS = 2
 
@@ -45,24 +45,12 @@ class UNetRecipe:
         return whitened_input(field) if self.whitened else raw_input(field)
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
 @dataclass
-class UNetDetector:
+class UNetDetector(Calibrated):
     """The UNet with equation 4's centroid. A peak's score is the log-odds of a target there."""
 
     network: UNet
     recipe: UNetRecipe
-    calibration: Calibration = field(default_factory=list)
-    losses: list[float] = field(default_factory=list)  # of each round of training
-
-    def threshold(self, false_alarm_rate: float) -> float:
-        """The score that gave this rate a cell on tuning maps."""
-        return threshold_at(self.calibration, false_alarm_rate)
 
     def __call__(self, field: Stap, threshold: float) -> Peaks:
         """The peaks that score above `threshold`, with the features h_12 at each."""
@@ -89,22 +77,12 @@ class UNetDetector:
 
     def save(self, path: Path) -> None:
         """Write the weights with their recipe and calibration."""
-        notes = {
-            "recipe": asdict(self.recipe),
-            "calibration": self.calibration,
-            "losses": self.losses,
-        }
-        save_weights(path, "unet", self.network.state_dict(), **notes)
+        save_weights(path, "unet", self.network.arrays(), recipe=asdict(self.recipe), **self.notes)
 
-    @classmethod
-    def load(cls, path: Path, device: str | None = None, fast: bool = False) -> "UNetDetector":
-        """Read what `save` wrote. With `fast`, it runs in bfloat16 where the hardware has that."""
-        tensors, notes = load_weights(path, "unet")
-        recipe = UNetRecipe(**notes["recipe"])
-        network = recipe.network()
-        network.load_state_dict(tensors)
+    def on(self, device: str | None, fast: bool) -> "UNetDetector":
+        """Move to a device. With `fast`, it runs in bfloat16 where the hardware has that."""
         where = pick_device(device)
-        precision = torch.bfloat16 if fast and _has_bfloat16(where) else torch.float32
-        network.eval().to(where, precision)
-        network.head.float()  # scores need more than bfloat16's three digits
-        return cls(network, recipe, notes["calibration"], notes["losses"])
+        precision = torch.bfloat16 if fast and has_bfloat16(where) else torch.float32
+        self.network.eval().to(where, precision)
+        self.network.head.float()  # scores need more than bfloat16's three digits
+        return self

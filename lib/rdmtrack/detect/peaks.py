@@ -1,7 +1,8 @@
 """From a map of scores to a list of targets. Both axes wrap, as an FFT's do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -29,6 +30,26 @@ class Detector(Protocol):
     def threshold(self, false_alarm_rate: float) -> float: ...
 
     def __call__(self, field: Stap, threshold: float) -> Peaks: ...
+
+
+@dataclass(kw_only=True)
+class Calibrated:
+    """What a trained detector knows beside its weights."""
+
+    calibration: Sequence[tuple[float, float]] = ()  # false-alarm rates a cell, and their scores
+    losses: Sequence[float] = ()  # in the course of training
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """Both, for the header of its file."""
+        return {"calibration": self.calibration, "losses": self.losses}
+
+    def threshold(self, false_alarm_rate: float) -> float:
+        """The score that gave this rate on tuning maps; linear in log rate between and beyond."""
+        rates, scores = np.array(sorted(self.calibration)).T
+        k = np.searchsorted(rates[1:-1], false_alarm_rate)
+        share = np.log(false_alarm_rate / rates[k]) / np.log(rates[k + 1] / rates[k])
+        return float(scores[k] + share * (scores[k + 1] - scores[k]))
 
 
 def windows(values: np.ndarray, cells: np.ndarray) -> np.ndarray:

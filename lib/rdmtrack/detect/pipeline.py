@@ -10,9 +10,13 @@ import numpy as np
 import pandas as pd
 
 from rdmtrack.detect.cfar import Cfar
+from rdmtrack.detect.cvae import TwinCvae
+from rdmtrack.detect.errors import learned_errors
+from rdmtrack.detect.hybrid import HybridDetector, HybridRecipe
 from rdmtrack.detect.measurement import Sightings, constant_errors, to_table
 from rdmtrack.detect.peaks import Detector
 from rdmtrack.detect.stap import Stap, stap
+from rdmtrack.detect.weights import SHIPPED, load_weights
 from rdmtrack.radar.covariance import BLOCK
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.kernels import one_blas_thread
@@ -64,14 +68,14 @@ def load_detector(
     weights: Path, device: str | None = None, fast: bool = False, kinds: Sequence[str] = LEARNED
 ) -> Detector:
     """The learned detector that a file holds, which must be one of these `kinds`."""
-    # These import torch, which takes a second that CFAR should not pay.
-    from rdmtrack.detect.hybrid import HybridDetector
-    from rdmtrack.detect.learned import UNetDetector
-    from rdmtrack.detect.weights import load_weights
+    arrays, notes = load_weights(weights, *kinds)
+    known = {"calibration": notes["calibration"], "losses": notes["losses"]}
+    if notes["kind"] == "hybrid":
+        return HybridDetector(arrays, HybridRecipe(**notes["recipe"]), **known)
+    from rdmtrack.detect.learned import UNetDetector, UNetRecipe  # only these need torch
 
-    if load_weights(weights, *kinds)[1]["kind"] == "hybrid":
-        return HybridDetector.load(weights, device)
-    return UNetDetector.load(weights, device, fast)
+    recipe = UNetRecipe(**notes["recipe"])
+    return UNetDetector(recipe.network().restore(arrays), recipe, **known).on(device, fast)
 
 
 def load_pipeline(
@@ -93,11 +97,10 @@ def load_pipeline(
         if weights is not None:
             raise ValueError("the cfar detector takes no weights")
         return Pipeline(Cfar(), Cfar().threshold(false_alarm_rate), constant_errors)
+    if device not in (None, "cpu"):  # a mistyped one is refused, whichever detector runs
+        from rdmtrack.detect.devices import pick_device
 
-    from rdmtrack.detect.cvae import TwinCvae
-    from rdmtrack.detect.errors import learned_errors
-    from rdmtrack.detect.weights import SHIPPED
-
+        pick_device(device)
     kinds, path = (name,) if name else LEARNED, Path(weights or SHIPPED)
     if path.is_dir():
         files = [path / f"{kind}.safetensors" for kind in kinds]

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rdmtrack.detect.devices import pick_device
 from rdmtrack.detect.learned import UNetRecipe
-from rdmtrack.detect.networks import Progress, pick_device
 from rdmtrack.detect.patches import Batch
 from rdmtrack.detect.peaks import WINDOW
 from rdmtrack.detect.unet import UNet
 from rdmtrack.detect.weights import load_weights, save_weights
+from rdmtrack.radar.progress import progress
 
 TARGET_SHARE = 300 / (2048 * 1024)  # K / (h w)
 
@@ -44,26 +46,25 @@ def unet_loss(logits: Tensor, labels: Tensor, recipe: UNetRecipe) -> Tensor:
     return (presence + 2 * placement) / y.numel()
 
 
-def _state(network: UNet, optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
+def _state(network: UNet, optimiser: torch.optim.Optimizer) -> dict[str, np.ndarray]:
     moments = optimiser.state_dict()["state"]
     flat = {f"adam/{i}/{k}": v for i, entry in moments.items() for k, v in entry.items()}
-    return network.state_dict() | flat
+    return network.arrays() | {name: moment.numpy(force=True) for name, moment in flat.items()}
 
 
-def _restore(network: UNet, optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
+def _restore(network: UNet, optimiser: torch.optim.Optimizer, tensors: dict[str, Any]) -> None:
     state = optimiser.state_dict()
     for name in [name for name in tensors if name.startswith("adam/")]:
         _, i, key = name.split("/")
-        state["state"].setdefault(int(i), {})[key] = tensors.pop(name)
+        state["state"].setdefault(int(i), {})[key] = torch.tensor(tensors.pop(name))
     optimiser.load_state_dict(state)
-    network.load_state_dict(tensors)
+    network.restore(tensors)
 
 
 def train_unet(
     recipe: UNetRecipe,
     data: Callable[[int], Iterable[Batch]],
     checkpoint: Path,
-    progress: Progress = iter,
     start: Path | None = None,
     device_name: str | None = None,
 ) -> tuple[UNet, list[float]]:
@@ -76,14 +77,14 @@ def train_unet(
     torch.manual_seed(recipe.seed)
     network = recipe.network().to(device)
     if start:
-        network.load_state_dict(load_weights(start, "unet")[0])
+        network.restore(load_weights(start, "unet")[0])
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)
     losses: list[float] = []
     if checkpoint.exists():
         tensors, notes = load_weights(checkpoint, "checkpoint")
         _restore(network, optimiser, tensors)
         losses = notes["losses"]
-    for turn in progress(range(len(losses), rounds)):
+    for turn in progress(range(len(losses), rounds), "UNet rounds"):
         torch.manual_seed(recipe.seed * rounds + turn)
         total = 0.0
         for step, (planes, labels) in enumerate(data(turn)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -50,6 +51,15 @@ class UNet(nn.Module):
             x = block(torch.cat([functional.interpolate(x, scale_factor=2), skips.pop()], dim=1))
         return self.head(x := x.float())[:, 0], x
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The weights by name, as they are stored."""
+        return {name: tensor.numpy(force=True) for name, tensor in self.state_dict().items()}
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> "UNet":
+        """Take on what `arrays` gave."""
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        return self
+
 
 def crop(planes: Tensor, top: int, left: int, rows: int, columns: int) -> Tensor:
     """A patch of (planes, h, w) that may overhang: both axes wrap."""
@@ -72,9 +82,8 @@ def tiles(
     for top, left in product(range(0, height, size), range(0, width, size)):
         rows, columns = min(size, height - top), min(size, width - left)
         padded = (n + 2 * halo + -(n + 2 * halo) % STRIDE for n in (rows, columns))
+        patch = crop(planes, top - halo, left - halo, *padded)
         with torch.inference_mode():
-            logits, features = network(
-                crop(planes, top - halo, left - halo, *padded)[None].to(like)
-            )
+            logits, features = network(patch[None].to(like))
         keep = ..., slice(halo, halo + rows), slice(halo, halo + columns)
         yield top, left, logits[0][keep].cpu(), features[0][keep].cpu()

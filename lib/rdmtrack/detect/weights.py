@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor
+from safetensors.numpy import save
 
 from rdmtrack.radar.files import whole
 
@@ -15,13 +15,12 @@ FORMAT = 1
 SHIPPED = Path(__file__).parents[1] / "data"
 
 
-def save_weights(path: Path, kind: str, tensors: dict[str, Tensor], **notes: Any) -> None:
+def save_weights(path: Path, kind: str, tensors: dict[str, np.ndarray], **notes: Any) -> None:
     """Write `tensors`, with `notes` as JSON."""
     header = json.dumps({"format": FORMAT, "kind": kind, **notes})
+    dense = {name: tensor.copy(order="C") for name, tensor in tensors.items()}
     with whole(path) as partial:
-        partial.write_bytes(
-            save({k: v.cpu().contiguous() for k, v in tensors.items()}, {"rdmtrack": header})
-        )
+        partial.write_bytes(save(dense, {"rdmtrack": header}))
 
 
 def fingerprint(path: Path) -> str:
@@ -29,14 +28,13 @@ def fingerprint(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def load_weights(path: Path, *kinds: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def load_weights(path: Path, *kinds: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The tensors and notes of a file, which must hold one of these `kinds` of model."""
     try:
-        with safe_open(path, "pt") as file:
+        with safe_open(path, "numpy") as file:
             notes = json.loads((file.metadata() or {}).get("rdmtrack", "{}"))
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            if notes.get("kind") in kinds and notes.get("format") == FORMAT:
+                return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118
     except (SafetensorError, OSError) as error:
         raise ValueError(f"{path}: not readable as safetensors weights: {error}") from error
-    if notes.get("kind") not in kinds or notes.get("format") != FORMAT:
-        raise ValueError(f"{path}: not rdmtrack {' or '.join(kinds)} weights of format {FORMAT}")
-    return tensors, notes
+    raise ValueError(f"{path}: not rdmtrack {' or '.join(kinds)} weights of format {FORMAT}")

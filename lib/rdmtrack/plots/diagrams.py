@@ -71,20 +71,20 @@ def plot_unet(network: Any) -> Figure:
     return figure
 
 
-def plot_cvae(twin: Any) -> Figure:
-    """Paper 1's Figure 4: one of the twins."""
+def plot_cvae(twin: dict[str, Any]) -> Figure:
+    """Paper 1's Figure 4: one of the twins, from its weights."""
 
-    def sizes(block: Any) -> str:
-        layers = [layer for layer in block.layers if hasattr(layer, "in_features")]
-        return " - ".join(map(str, [layers[0].in_features, *(x.out_features for x in layers)]))
+    def sizes(block: str) -> str:
+        shapes = [w.shape for name, w in sorted(twin.items()) if block in name and w.ndim == 2]
+        return " - ".join(map(str, [shapes[0][1], *(outputs for outputs, _ in shapes)]))
 
     boxes = {
         "x": (0.0, 1.0, "features X\nof a detection", "w"),
         "r": (0.0, -1.0, "its residual r\n(training only)", "w"),
-        "p": (2.0, 0.2, f"encoder p(ρ | X)\n{sizes(twin.encoder)}", SKY),
-        "q": (2.0, -1.0, f"reference q(ρ | X, r)\n{sizes(twin.reference)}", ORANGE),
+        "p": (2.0, 0.2, f"encoder p(ρ | X)\n{sizes('encoder')}", SKY),
+        "q": (2.0, -1.0, f"reference q(ρ | X, r)\n{sizes('reference')}", ORANGE),
         "rho": (3.7, 0.2, "latent ρ", "w"),
-        "d": (5.0, 1.0, f"decoder P(r | X, ρ)\n{sizes(twin.decoder)}", SKY),
+        "d": (5.0, 1.0, f"decoder P(r | X, ρ)\n{sizes('decoder')}", SKY),
         "out": (5.0, -1.0, "samples of r,\nthen a covariance", "w"),
     }
     arrows = [

@@ -1,11 +1,13 @@
 """Table II: what each stage costs on one map, each measured alone in a new process."""
 
 import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ import psutil
 from torch.utils.flop_counter import FlopCounterMode
 
 from rdmtrack.detect.cvae import cvae_path
+from rdmtrack.detect.layers import Weights, linear
 from rdmtrack.detect.learned import UNetDetector, UNetRecipe
 from rdmtrack.detect.pipeline import load_pipeline
 from rdmtrack.detect.stap import stap
@@ -45,35 +48,39 @@ def _stage(name: str, unet: Path, hybrid: Path, radar: Radar) -> tuple[Callable,
     return lambda: pipeline.sight(stap(frame)), unet.stat().st_size
 
 
-def _measure(*stage: object) -> list[float]:
-    work, size = _stage(*stage)  # type: ignore[arg-type]
-    with FlopCounterMode(display=False) as counter:  # this call also warms the caches
-        work()
+def network_flops(work: Callable) -> int:
+    """Multiplications and additions in the UNet's convolutions and the small networks' layers."""
+    small = []
 
-    def timed() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
+    def counted(weights: Weights, name: str, x: np.ndarray) -> np.ndarray:
+        small.append(2 * len(x) * weights[f"{name}.weight"].size)
+        return linear(weights, name, x)
 
+    spies = (patch(f"rdmtrack.detect.{module}.linear", counted) for module in ("cvae", "hybrid"))
+    with FlopCounterMode(display=False) as counter, next(spies), next(spies):
+        work()
+    return counter.get_total_flops() + sum(small)
+
+
+def _measure(name: str, unet: Path, hybrid: Path, radar: Radar) -> list[float]:
+    work, size = _stage(name, unet, hybrid, radar)
+    flops = network_flops(work)  # this call also warms the caches
     process, peak = psutil.Process(), 0
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(work)
         while not peak or not running.done():
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.002)
-    times = [timed()]
-    times += [timed() for _ in range(4 * (times[0] < 1))]
-    return [peak / 1e9, size / 1e6, float(np.median(times)), counter.get_total_flops() / 1e9]
+    times = timeit.repeat(work, number=1, repeat=1)
+    times += timeit.repeat(work, number=1, repeat=4 * (times[0] < 1))
+    return [peak / 1e9, size / 1e6, float(np.median(times)), flops / 1e9]
 
 
 def stage_costs(unet: Path, hybrid: Path, radar: Radar, stages: list[str]) -> Arrays:
     """One stage after another. Memory is the whole process's peak, Python and torch included."""
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        return {
-            "costs": np.array(
-                [pool.submit(_measure, s, unet, hybrid, radar).result() for s in stages]
-            )
-        }
+        costs = [pool.submit(_measure, name, unet, hybrid, radar).result() for name in stages]
+    return {"costs": np.array(costs)}
 
 
 def cost_table(run: Run) -> pd.DataFrame:

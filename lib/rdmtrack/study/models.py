@@ -11,20 +11,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 
-from rdmtrack.detect.cvae import cvae_path, train_cvae
-from rdmtrack.detect.hybrid import train_hybrid
+from rdmtrack.detect.cvae import cvae_path
 from rdmtrack.detect.learned import UNetDetector, UNetRecipe
-from rdmtrack.detect.networks import Calibration, Progress
 from rdmtrack.detect.patches import Batch
 from rdmtrack.detect.peaks import Detector
+from rdmtrack.detect.small_training import train_cvae, train_hybrid
 from rdmtrack.detect.stap import stap
 from rdmtrack.detect.training import train_unet
 from rdmtrack.detect.weights import SHIPPED
 from rdmtrack.evaluate.roc import Roc, peak_roc
 from rdmtrack.mixture.table import Table, fit_column
-from rdmtrack.radar.progress import progress
 from rdmtrack.simulate.physical import Radar
 from rdmtrack.study.cache import Arrays, joined
 from rdmtrack.study.hybrid_data import training_candidates
@@ -40,17 +37,13 @@ def _path(run: Run, name: str) -> Path:
     return (run.training / "weights" if run.trains else SHIPPED) / name
 
 
-def _bar(name: str) -> Progress:
-    return partial(progress, name=name)
-
-
 def _in_jobs(run: Run, function: Callable, shared: tuple, maps: int, seed: int) -> Arrays:
     """`function(*shared, first, count)` over a recipe's maps, on all cores."""
     firsts = range(seed * maps, (seed + 1) * maps, MAPS_A_JOB)
     return joined(run.each(function, [(*shared, first, MAPS_A_JOB) for first in firsts]))
 
 
-def calibrate(detector: Detector, maps: Iterable[Map]) -> Calibration:
+def calibrate(detector: Detector, maps: Iterable[Map]) -> list[tuple[float, float]]:
     """The thresholds that give each false-alarm rate on these tuning maps."""
     parts = []
     for frame, truth, endo in maps:
@@ -75,7 +68,7 @@ def unet_weights(run: Run, raw: bool = False) -> Path:
     if run.trains and not path.exists():
         recipe = replace(recipe, whitened=recipe.whitened and not raw)
         data = partial(training_round, recipe, run.profile.radar)
-        network, losses = train_unet(recipe, data, run.training / f"{name}.checkpoint", _bar(name))
+        network, losses = train_unet(recipe, data, run.training / f"{name}.checkpoint")
         detector = UNetDetector(network, recipe, losses=losses)
         detector.calibration = calibrate(detector, _tuning_maps(run, gaussian=1, spiky=1))
         detector.save(path)
@@ -87,8 +80,7 @@ def hybrid_weights(run: Run) -> Path:
     path, recipe = _path(run, "hybrid.safetensors"), run.profile.hybrid
     if run.trains and not path.exists():
         data = _in_jobs(run, training_candidates, (run.profile.radar,), recipe.maps, recipe.seed)
-        features, facts = (torch.from_numpy(data[key]) for key in ("features", "facts"))
-        detector = train_hybrid(recipe, features, facts, _bar("hybrid"))
+        detector = train_hybrid(recipe, **data)
         detector.calibration = calibrate(detector, _tuning_maps(run, random=20, gaussian=2))
         detector.save(path)
     return path
@@ -100,8 +92,7 @@ def with_cvae(run: Run, weights: Path) -> Path:
         recipe = run.profile.hybrid_cvae if weights.stem == "hybrid" else run.profile.cvae
         shared = weights, run.profile.radar, recipe.sources
         data = _in_jobs(run, training_residuals, shared, recipe.maps, recipe.seed)
-        x, r, endo = (torch.from_numpy(data[key]) for key in ("x", "r", "endo"))
-        train_cvae(recipe, x, r, endo, _bar("cvae")).save(weights)
+        train_cvae(recipe, **data).save(weights)
     return weights
 
 

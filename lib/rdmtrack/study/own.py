@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import torch
 
-from rdmtrack.detect.cvae import CvaeRecipe, train_cvae
+from rdmtrack.detect.cvae import CvaeRecipe
 from rdmtrack.detect.learned import UNetDetector, UNetRecipe
 from rdmtrack.detect.patches import Batch, batches, label_map
+from rdmtrack.detect.small_training import train_cvae
 from rdmtrack.detect.training import train_unet
 from rdmtrack.detect.weights import SHIPPED
 from rdmtrack.radar.antenna import Antenna
@@ -69,14 +68,12 @@ def train_detector(
 
     start = SHIPPED / "unet.safetensors" if plan.whitened and not plan.doubling else None
     with TemporaryDirectory() as scratch:
-        bar = partial(progress, name="unet")
-        network, losses = train_unet(plan, data, Path(scratch) / "checkpoint", bar, start, device)
+        network, losses = train_unet(plan, data, Path(scratch) / "checkpoint", start, device)
     detector = UNetDetector(network, plan, losses=losses)
     detector.calibration = calibrate(detector, maps("tune"))
     found = joined([residual_examples(detector, frame, truth) for frame, truth, _ in maps("train")])
-    x, r, endo = (torch.from_numpy(found[key]) for key in ("x", "r", "endo"))
     errors = CvaeRecipe(maps=rounds, sources=("own",), steps=50 * rounds + 50, seed=plan.seed)
-    twins, path = train_cvae(errors, x, r, endo), Path(folder) / "unet.safetensors"
+    twins, path = train_cvae(errors, **found), Path(folder) / "unet.safetensors"
     detector.save(path)
     twins.save(path)
     return path

@@ -43,7 +43,7 @@ def residual_examples(detector: Detector, frame: Frame, truth: Targets) -> Array
     """One map's correct detections: the CVAE's inputs, residuals in its units, and twins."""
     seen = sight(detector, frame, 3e-5)
     correct, _, r = residuals(seen, truth)
-    x, endo = (values.numpy()[correct] for values in conditions(seen))
+    x, endo = (values[correct] for values in conditions(seen))
     return {"x": x, "r": (r / residual_units(seen)[correct]).astype(np.float32), "endo": endo}
 
 
