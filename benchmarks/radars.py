@@ -16,9 +16,10 @@ from rdmtrack.detect.pipeline import load_pipeline
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.roc import Roc, peak_roc
 from rdmtrack.plots.style import COLOURS, legend_below, panels, save
+from rdmtrack.radar.progress import progress
 from rdmtrack.simulate.physical import Radar, simulate_map
 from rdmtrack.study.maps import stream
-from rdmtrack.study.parallel import in_parallel
+from rdmtrack.study.parallel import results
 from rdmtrack.study.residuals import residuals
 
 RESULTS = Path(__file__).parent / "results"
@@ -97,7 +98,7 @@ def plot_channels(table: pd.DataFrame) -> None:
 
 def main(split: str = "test") -> None:
     """Run every case; the test split's table is saved."""
-    rows = in_parallel(measure, [(case, split) for case in CASES], "radars")
+    rows = [*progress(results(measure, [(case, split) for case in CASES]), "radars", len(CASES))]
     table = pd.DataFrame(rows).set_index("case").astype(float).round(3)
     print(table.to_string())
     if split == "test":

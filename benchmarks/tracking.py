@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import typer
 from stone_soup import Options, stone_soup
+from table_scenes import SCENES, TableScene
 from threadpoolctl import threadpool_limits
 
 from rdmtrack import score_tracks
 from rdmtrack.evaluate.intervals import half_width
 from rdmtrack.evaluate.tracks import nees
-from rdmtrack.simulate.detections import SCENES, TableScene
 from rdmtrack.simulate.motion import orbit
 from rdmtrack.study.maps import stream
 from rdmtrack.track.mht import MODELS, Mht, Settings

@@ -6,11 +6,12 @@ It starts from the defaults, on tuning seeds of three scenes at once. About 5 mi
 from dataclasses import fields, replace
 
 import numpy as np
+from table_scenes import SCENES
 
 from rdmtrack import score_tracks
-from rdmtrack.simulate.detections import SCENES
+from rdmtrack.radar.progress import progress
 from rdmtrack.study.maps import stream
-from rdmtrack.study.parallel import in_parallel
+from rdmtrack.study.parallel import results
 from rdmtrack.track.mht import MODELS, Settings
 from rdmtrack.track.model import Model
 from rdmtrack.track.tracks import track
@@ -27,7 +28,8 @@ def gospa(model: Model, name: str, seed: int) -> float:
 def trial(model: Model) -> np.ndarray:
     """Mean GOSPA (scenes,)."""
     jobs = [(model, name, seed) for name in NAMES for seed in range(SEEDS)]
-    return np.reshape(in_parallel(gospa, jobs, "scenes"), (len(NAMES), SEEDS)).mean(1)
+    found = [*progress(results(gospa, jobs), "scenes", len(jobs))]
+    return np.reshape(found, (len(NAMES), SEEDS)).mean(1)
 
 
 def tune(model: Model) -> None:

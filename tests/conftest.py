@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from table_scenes import TableScene
 
 from rdmtrack import load_frame
-from rdmtrack.simulate.detections import TableScene
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

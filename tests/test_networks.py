@@ -22,9 +22,9 @@ from rdmtrack.detect.training import TARGET_SHARE, cross_entropy, train_unet
 from rdmtrack.detect.unet import tiles
 from rdmtrack.detect.weights import SHIPPED, load_weights
 from rdmtrack.evaluate.roc import match
+from rdmtrack.study.examples import training_round
 from rdmtrack.study.models import training_hours
 from rdmtrack.study.profiles import PROFILES
-from rdmtrack.study.unet_data import training_round
 
 
 def test_equation_3_equals_torchs_weighted_cross_entropy():

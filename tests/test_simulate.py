@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from rdmtrack import Radar, fit_sensor_model, load_sensor_model, simulate_map, simulate_scenario
+from rdmtrack import (
+    Radar,
+    fit_sensor_model,
+    load_frame,
+    load_sensor_model,
+    simulate_map,
+    simulate_scenario,
+)
 from rdmtrack.simulate.physical import clutter_power, true_covariance
 from rdmtrack.study.maps import SPLITS, stream
 
@@ -58,3 +65,10 @@ def test_vehicles_stop_and_their_velocity_is_their_motion():
 def test_splits_share_no_stream():
     firsts = {stream(split, "gaussian", n).integers(2**62) for split in SPLITS for n in range(100)}
     assert len(firsts) == 300
+
+
+def test_frames_saved_side_by_side_equal_those_drawn_in_turn(tmp_path):
+    scene = simulate_scenario("move-stop-move", 1, 4, 64, 32)
+    scene.save_frames(tmp_path)
+    for path, frame in zip(sorted(tmp_path.iterdir()), scene.frames(), strict=True):
+        np.testing.assert_allclose(load_frame(path).rdm, frame.rdm, atol=1e-4)

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from table_scenes import SCENES, TableScene
 
 from rdmtrack import score_tracks, track_detections
 from rdmtrack.evaluate.tracks import nees
 from rdmtrack.radar.geometry import measure
 from rdmtrack.radar.tables import PLATFORM, STATE, detection_table
-from rdmtrack.simulate.detections import SCENES, TableScene
 from rdmtrack.track.hypotheses import best_hypothesis
 from rdmtrack.track.mht import MODELS, Mht, Settings
 from rdmtrack.track.scans import split_scans

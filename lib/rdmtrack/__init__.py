@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "radar.frame": "Frame load_frame save_frame",
+    "radar.frame": "Frame",
+    "radar.frame_files": "load_frame save_frame",
     "radar.cube": "frame_from_cube",
     "radar.tables": "read_table write_table",
     "simulate.physical": "Radar simulate_map",

@@ -20,12 +20,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Folder = Annotated[Path, Option("--out", "-o", help="The folder to write to.", file_okay=False)]
-Device = Annotated[
-    str | None, Option(help="cpu, cuda or another torch device. [default: cuda if any]")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Share the work on this Dask scheduler.")
-]
+DEVICE = Option(help="cpu, cuda or another torch device. [default: cuda if any]")
+SCHEDULER = Option(metavar="ADDRESS", help="Share the work on this Dask scheduler.")
+DETECTOR = Option(help="hybrid, unet or cfar. [default: hybrid, or what --weights hold]")
+BLIND = Option(help="m/s along the line of sight, below which clutter hides a vehicle.")
+SMOOTH = Option("--smooth", help="The best paths in hindsight, not as known at the time.")
 
 
 @app.command(epilog="Example: rdmtrack simulate --scenario move-stop-move --seed 1 -o scene")
@@ -38,13 +37,10 @@ def simulate(
     columns: Annotated[int, Option(help="Range-rate cells a map.")] = 256,
 ) -> None:
     """Write a scenario's frames (2 MB each at the default size) and truth.csv."""
-    from rdmtrack.radar.progress import progress
-
     scene = rdmtrack.simulate_scenario(scenario, seed, duration, rows, columns)
     if any(out.glob("frame_*.npz")) or (out / "truth.csv").exists():
         raise ValueError(f"{out} already holds frames or truth.csv; choose an empty folder")
-    for index, frame in enumerate(progress(scene.frames(), "frames", len(scene.times))):
-        rdmtrack.save_frame(frame, out / f"frame_{index:04d}.npz")
+    scene.save_frames(out)
     rdmtrack.write_table(scene.truth, out / "truth.csv")
     print(f"{len(scene.times)} frames and truth.csv in {out}")
 
@@ -53,16 +49,12 @@ def simulate(
 def detect(
     frames: Annotated[list[Path], Argument(help=".npz or .mat files, or folders of them.")],
     out: Folder,
-    detector: Annotated[
-        str | None, Option(help="hybrid, unet or cfar. [default: hybrid, or what --weights hold]")
-    ] = None,
+    detector: Annotated[str | None, DETECTOR] = None,
     false_alarm_rate: Annotated[float, Option(help="The chance for each cell.")] = 1e-6,
     weights: Annotated[Path | None, Option(help="A safetensors file, or its folder.")] = None,
-    plot: Annotated[
-        bool, Option("--plot", help="Also draw the first frame, as detections.png.")
-    ] = False,
-    device: Device = None,
-    scheduler: Scheduler = None,
+    plot: Annotated[bool, Option("--plot", help="Also draw the first frame, as a .png.")] = False,
+    device: Annotated[str | None, DEVICE] = None,
+    scheduler: Annotated[str | None, SCHEDULER] = None,
 ) -> None:
     """Write detections.csv (m, m/s, rad) and scans.csv. A bad frame is named and left out."""
     from rdmtrack.study.batch import BadFrames, frame_files
@@ -84,9 +76,8 @@ def detect(
         from rdmtrack.plots.style import save
 
         bad = tuple(cause.split(": ")[0] for cause in failure.causes) if failure else ()
-        place, frame = next(
-            (i, rdmtrack.load_frame(f)) for i, f in enumerate(files) if str(f) not in bad
-        )
+        place = next(place for place, file in enumerate(files) if str(file) not in bad)
+        frame = rdmtrack.load_frame(files[place])
         own = detections["time"] == (place if frame.time is None else frame.time)
         save(rdmtrack.plot_frame(frame, detections[own]), out / "detections.png")
     if failure:
@@ -99,33 +90,19 @@ def track(
     out: Annotated[Path, Option("--out", "-o", help="The CSV file to write.", dir_okay=False)],
     model: Annotated[str, Option(help="full, or paper for the EKF at constant velocity.")] = "full",
     detection_probability: Annotated[float | None, Option(help="In the beam, 0 to 1.")] = None,
-    false_per_scan: Annotated[
-        float | None, Option(help="False alarms in a scan, on average.")
-    ] = None,
-    blind_speed: Annotated[
-        float | None,
-        Option(help="m/s along the line of sight, below which clutter hides a vehicle."),
-    ] = None,
-    smooth: Annotated[
-        bool, Option("--smooth", help="The best paths in hindsight, not as known at the time.")
-    ] = False,
-    plot: Annotated[
-        bool, Option("--plot", help="Also draw the tracks, as a .png beside the table.")
-    ] = False,
+    false_per_scan: Annotated[float | None, Option(help="Mean false alarms a scan.")] = None,
+    blind_speed: Annotated[float | None, BLIND] = None,
+    smooth: Annotated[bool, SMOOTH] = False,
+    plot: Annotated[bool, Option("--plot", help="Also draw the tracks, as a .png.")] = False,
 ) -> None:
     """Write tracks (m, m/s; east and north). Sensor options left out are learned from the data."""
     inputs = [folder / f"{kind}.csv" for kind in ("detections", "scans", "truth")]
     picture = out.with_name(f"{out.name.removesuffix('.csv')}.png")
     _keep(inputs, [out, picture])
     detections, scans = (rdmtrack.read_table(path, path.stem) for path in inputs[:2])
+    sensor = {"detection_probability": detection_probability, "false_per_scan": false_per_scan}
     tracks = rdmtrack.track_detections(
-        detections,
-        scans,
-        model,
-        detection_probability=detection_probability,
-        false_per_scan=false_per_scan,
-        blind_speed=blind_speed,
-        smooth=smooth,
+        detections, scans, model, blind_speed=blind_speed, smooth=smooth, **sensor
     )
     rdmtrack.write_table(tracks, out)
     print(f"{tracks['track'].nunique()} tracks over {len(scans)} scans in {out}")
@@ -153,13 +130,11 @@ def score(
 @app.command(epilog="Example: rdmtrack reproduce --profile smoke -o trial")
 def reproduce(
     out: Folder,
-    profile: Annotated[
-        str, Option(help="smoke (minutes), standard, or paper (weeks).")
-    ] = "standard",
+    profile: Annotated[str, Option(help="smoke, standard, or paper (weeks).")] = "standard",
     retrain: Annotated[bool, Option("--retrain", help="Train every weight from nothing.")] = False,
     seeds: Annotated[int | None, Option(help="Of each scenario in Table I. [default: 5]")] = None,
-    device: Device = None,
-    scheduler: Scheduler = None,
+    device: Annotated[str | None, DEVICE] = None,
+    scheduler: Annotated[str | None, SCHEDULER] = None,
 ) -> None:
     """Run every notebook, and write every figure and table. A stopped run resumes."""
     from rdmtrack.reproduce import reproduce as run

@@ -30,21 +30,13 @@ def _execute(source: Path, copy: Path, parameters: dict) -> None:
     try:
         with TemporaryDirectory() as private:  # sockets in a folder, which no other user can reach
             sockets = {"transport": "ipc", "ip": f"{private}/kernel"} if os.name == "posix" else {}
-            book = papermill.execute_notebook(
-                source,
-                copy,
-                parameters,
-                kernel_name="rdmtrack",
-                cwd=copy.parent,
-                progress_bar=False,
-                stderr_file=sys.stderr,
-                config=Config(KernelManager=sockets),
-            )
+            kernel = {"kernel_name": "rdmtrack", "config": Config(KernelManager=sockets)}
+            options = {"cwd": copy.parent, "progress_bar": False, "stderr_file": sys.stderr}
+            book = papermill.execute_notebook(source, copy, parameters, **kernel, **options)
     except papermill.PapermillExecutionError as error:
         cause = f"{error.ename}: {error.evalue}".strip().splitlines()[0]
-        raise ValueError(
-            f"{source.name} failed in cell {error.exec_count} ({cause}); see {copy}"
-        ) from error
+        where = f"{source.name} failed in cell {error.exec_count}"
+        raise ValueError(f"{where} ({cause}); see {copy}") from error
     except RuntimeError as error:  # the kernel died, most often for want of memory
         cells = nbformat.read(copy, 4).cells
         number = max(cell.get("execution_count") or 0 for cell in cells)
@@ -59,9 +51,7 @@ def _execute(source: Path, copy: Path, parameters: dict) -> None:
 def _publish_notebook(copy: Path, path: Path) -> None:
     """The executed notebook, without this machine's paths and times."""
     book = nbformat.read(copy, 4)
-    book.cells = [
-        cell for cell in book.cells if "injected-parameters" not in cell.metadata.get("tags", [])
-    ]
+    book.cells = [c for c in book.cells if "injected-parameters" not in c.metadata.get("tags", [])]
     book.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     for cell in book.cells:
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
@@ -104,10 +94,8 @@ def reproduce(
     with patch.dict(os.environ, settings):
         if profile == "paper":
             hours = training_hours(run.profile.unet, run.profile.radar, run.work)
-            print(
-                f"Training will take about {hours:.0f} hours here; it resumes if stopped.",
-                file=sys.stderr,
-            )
+            estimate = f"Training will take about {hours:.0f} hours here; it resumes if stopped."
+            print(estimate, file=sys.stderr)
         for source in sources:
             _execute(source, copies / source.name, parameters)
 

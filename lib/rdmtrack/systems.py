@@ -48,15 +48,10 @@ class System:
 def track_scene(system: System, scene: Scene) -> Arrays:
     """One system's metrics on one scene: GOSPA at 100 m, and the rest at `TABLE_GATE`."""
     truth, tracks = scene.scenario.truth, system.tracks(scene)
-    scores = score_tracks(truth, tracks, TABLE_GATE) | {
-        "gospa": score_tracks(truth, tracks)["gospa"]
-    }
-    errors = nees(truth, tracks, TABLE_GATE)
-    scores |= {
-        "nees": errors.sum() / max(len(errors), 1),
-        "median_nees": float(pd.Series(errors).median()),
-        "held": np.sum(errors < NEES_95) / max(len(errors), 1),
-    }
+    scores, errors = score_tracks(truth, tracks, TABLE_GATE), nees(truth, tracks, TABLE_GATE)
+    scores["gospa"], count = score_tracks(truth, tracks)["gospa"], max(len(errors), 1)
+    scores["nees"], scores["held"] = errors.sum() / count, np.sum(errors < NEES_95) / count
+    scores["median_nees"] = float(pd.Series(errors).median())
     return {name: np.array(value) for name, value in scores.items()}
 
 
@@ -70,24 +65,15 @@ def evaluate(run: Run, systems: list[System], tested: list[Scene]) -> pd.DataFra
 def consistency(scores: pd.DataFrame, systems: list[str]) -> pd.DataFrame:
     """Whether these systems' covariances describe their errors, from the rows of `evaluate`."""
     means = scores.groupby(["scenario", "system"]).mean().reindex(systems, level="system")
-    return pd.DataFrame(
-        {
-            "mean NEES/4": means["nees"] / 4,
-            "median NEES/4": means["median_nees"] / 4,
-            "held by 95%": means["held"],
-        }
-    )
+    names = {"nees": "mean NEES/4", "median_nees": "median NEES/4", "held": "held by 95%"}
+    return (means[[*names]] / [4, 4, 1]).rename(columns=names)
 
 
 def false_alarms(systems: dict[str, System], tested: list[Scene]) -> pd.Series:
     """False detections a scene that each of the paper's detectors gives its tracker."""
-    counts = {
-        system.detector: [
-            np.sum(~s.correct[system.detector][system.detections(s).index]) for s in tested
-        ]
-        for system in (systems["Baseline-Filter"], systems["ML-Filter"])
-    }
-    return pd.DataFrame(counts).mean()
+    pair = systems["Baseline-Filter"], systems["ML-Filter"]
+    false = [[np.sum(~s.correct[a.detector][a.detections(s).index]) for a in pair] for s in tested]
+    return pd.DataFrame(false, columns=[system.detector for system in pair]).mean()
 
 
 def matching_threshold(tuning: list[Scene], detector: str) -> float:
@@ -103,9 +89,8 @@ def tuned_systems(run: Run) -> tuple[dict[str, System], pd.DataFrame]:
     tuning, gospa = scenes(run, "tune"), {}
     for detector in ("cfar", "hybrid, constant"):
         trials = [System(str(snr), detector, snr_db=snr) for snr in SNR_GRID_DB]
-        gospa[detector] = (
-            evaluate(run, trials, tuning).groupby("system", sort=False)["gospa"].mean()
-        )
+        scores = evaluate(run, trials, tuning)
+        gospa[detector] = scores.groupby("system", sort=False)["gospa"].mean()
     table = pd.DataFrame(gospa).set_axis(pd.Index(SNR_GRID_DB, name="SNR (dB)"))
     full = System("Full", "hybrid", MODELS["full"])
     systems = [

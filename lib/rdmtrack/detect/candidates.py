@@ -98,13 +98,8 @@ def screen(field: Stap, level: float = LEVEL) -> Candidates:
 
     # Arrays below are (view, candidate, ...). Every view is steered where the best one peaks.
     x, whitener = map(np.array, zip(*(view.at(cells) for view in views.fields), strict=True))
-    scale, floor, total, samples = (
-        np.array([at_blocks(values, cells) for values in per_view])
-        for per_view in (
-            views.scales,
-            *zip(*((v.floor, v.power, v.samples) for v in views.fields), strict=True),
-        )
-    )
+    known = views.scales, *zip(*((v.floor, v.power, v.samples) for v in views.fields), strict=True)
+    scale, floor, total, samples = (np.array([at_blocks(v, cells) for v in vs]) for vs in known)
     steering = antenna.steering(fan).astype(np.complex64)
     fit = np.array([angle_fit(steering, *view) for view in zip(x, whitener, strict=True)])
     fit *= scale[..., None]

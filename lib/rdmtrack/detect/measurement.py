@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rdmtrack.detect.azimuth import Bearings, estimate_bearings
-from rdmtrack.detect.peaks import Peaks
+from rdmtrack.detect.peaks import Detector, Peaks
 from rdmtrack.detect.stap import Stap
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.geometry import cone_azimuth, direction
@@ -23,19 +23,17 @@ class Sightings:
     peaks: Peaks
     bearings: Bearings
 
-    @classmethod
-    def of(cls, field: Stap, peaks: Peaks) -> "Sightings":
-        """Add an angle to each peak."""
-        return cls(
-            field,
-            peaks,
-            estimate_bearings(field.antenna, *(peaks.snapshots or field.at(peaks.cells))),
-        )
-
     @property
     def estimates(self) -> np.ndarray:
         """Row, column and offset from the beam's centre (n, 3)."""
         return np.c_[self.peaks.places, self.bearings.offset]
+
+
+def sight(detector: Detector, field: Stap, threshold: float) -> Sightings:
+    """A detector's peaks above `threshold`, each with its angle."""
+    peaks = detector(field, threshold)
+    snapshots = peaks.snapshots or field.at(peaks.cells)
+    return Sightings(field, peaks, estimate_bearings(field.antenna, *snapshots))
 
 
 def radar_covariance(snr: np.ndarray | float, beamwidth: float) -> np.ndarray:

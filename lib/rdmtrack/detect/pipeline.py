@@ -13,7 +13,7 @@ from rdmtrack.detect.cfar import Cfar
 from rdmtrack.detect.cvae import TwinCvae
 from rdmtrack.detect.errors import learned_errors
 from rdmtrack.detect.hybrid import HybridDetector, HybridRecipe
-from rdmtrack.detect.measurement import Sightings, constant_errors, to_table
+from rdmtrack.detect.measurement import Sightings, constant_errors, sight, to_table
 from rdmtrack.detect.peaks import Detector
 from rdmtrack.detect.stap import Stap, stap
 from rdmtrack.detect.weights import SHIPPED, load_weights
@@ -37,7 +37,7 @@ class Pipeline:
 
     def sight(self, field: Stap) -> Sightings:
         """The peaks above the threshold, with their angles."""
-        return Sightings.of(field, self.detector(field, self.threshold))
+        return sight(self.detector, field, self.threshold)
 
     def __call__(self, frame: Frame) -> pd.DataFrame:
         tables = []

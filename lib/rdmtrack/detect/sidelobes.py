@@ -25,10 +25,8 @@ def climb(views: Views, cells: np.ndarray) -> np.ndarray:
     for _ in range(NEAR):
         x, whitener = field.at(cells[moving])
         around = (cells[moving, None] + WINDOW) % views.plain.shape
-        z, others = (
-            whitener @ x[..., None],
-            whitener @ field.planes[:, *around.T].transpose(2, 0, 1),
-        )
+        z = whitener @ x[..., None]
+        others = whitener @ field.planes[:, *around.T].transpose(2, 0, 1)
         power = np.abs((z.conj() * others).sum(1)) ** 2 * (views.plain[*around.T].T > HUGE)
         higher = power.max(1) > power[:, 4]
         moving = moving[higher]

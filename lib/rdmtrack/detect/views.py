@@ -87,9 +87,8 @@ def _with_origins(field: Stap, plain: np.ndarray) -> Tapers:
             sides = np.array([(cells - step) % plain.shape, (cells + step) % plain.shape])
             beside = sides[plain[*sides.T].argmax(1), np.arange(len(cells))]
             z, y = (whitener @ v[..., None] for v in (x, field.at(beside)[0]))
-            sure = plain[*cells.T].clip(0, 100) ** 3 * (np.abs(x) ** 2).sum(
-                1
-            )  # above sidelobes too
+            loud = (np.abs(x) ** 2).sum(1)  # so that a main lobe outvotes its sidelobes
+            sure = plain[*cells.T].clip(0, 100) ** 3 * loud
             votes = sure * np.tanh((z.conj() * y).real.sum((1, 2)) / 10)
             tapers[axis] = Taper(taper.weights, -0.5) if votes.sum() > 0 else taper
     return tapers[0], tapers[1]
@@ -108,9 +107,7 @@ def make_views(field: Stap) -> Views:
     whole = field.filled.copy()
     whole = whole if whole.all() else ndimage.minimum_filter(whole, TAPS, mode="wrap")
     whole[:REACH] = whole[-REACH:] = False
-    filters = [
-        taper.matched(SHIFTS, REACH, LOADING).astype(np.complex64, "C") for taper in field.tapers
-    ]
+    filters = [t.matched(SHIFTS, REACH, LOADING).astype(np.complex64, "C") for t in field.tapers]
     planes = np.empty((2, 2, m, *shape), np.complex64)
     share(_filter, shape[0], field.planes, *filters, whole, planes)
 

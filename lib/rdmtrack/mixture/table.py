@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from rdmtrack.mixture.fit import divergence, first_guess, fit_mixture
-from rdmtrack.radar.files import whole
+from rdmtrack.radar.files import write_npz
 
 SHIPPED = Path(__file__).parents[1] / "data" / "mixtures.npz"
 FORMAT = 1
@@ -93,8 +93,7 @@ class Table:
     def save(self, path: Path) -> None:
         """Write as `.npz`."""
         packed = np.concatenate(self.columns, axis=-1)
-        with whole(path) as partial, partial.open("wb") as file:
-            np.savez(file, format=FORMAT, significance=self.significance, packed=packed, kl=self.kl)
+        write_npz(path, format=FORMAT, significance=self.significance, packed=packed, kl=self.kl)
 
 
 @cache

@@ -1,74 +1,78 @@
-"""The two networks, drawn from the layers that they really have."""
+"""Sketches: the radar from above, a tree of hypotheses, and the networks as they really are."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Arc, Wedge
 
 from rdmtrack.plots.style import GREY, ORANGE, SKY, panels
 
+Boxes = dict[str, tuple[float, float, str, str]]  # x, y, text and colour; "" for a bare label
 
-def _diagram(
-    boxes: dict[str, tuple[float, float, str, str]],
-    arrows: list[tuple[str, str, str]],
-    size: tuple[float, float],
-) -> tuple[Figure, Axes]:
-    """Boxes (x, y, text, colour) by name, joined by arrows (from, to, line style)."""
-    figure, ax = panels(size=size)
-    drawn = {
-        name: ax.text(
-            x,
-            y,
-            text,
-            ha="center",
-            va="center",
-            size=9,
-            bbox={"boxstyle": "round", "fc": colour, "ec": GREY},
-        )
-        for name, (x, y, text, colour) in boxes.items()
-    }
-    for a, b, line in arrows:
-        ends = {"patchA": drawn[a].get_bbox_patch(), "patchB": drawn[b].get_bbox_patch()}
-        ax.annotate(
-            "",
-            boxes[b][:2],
-            boxes[a][:2],
-            arrowprops={"arrowstyle": "-|>", "ls": line, "color": "k", **ends},
-            zorder=5,
-        )
+
+def diagram(boxes: Boxes, solid: list[str], dotted: list[str], size: tuple[float, float]) -> Figure:
+    """Boxes by name, and arrows along paths of names such as "a b c"."""
+    (figure, ax), edges = panels(size=size), {}
+    for name, (x, y, text, colour) in boxes.items():
+        box = {"boxstyle": "round", "fc": colour or "none", "ec": GREY if colour else "none"}
+        edges[name] = ax.text(x, y, text, ha="center", va="center", size=9, bbox=box)
+        ax.plot(x, y, alpha=0)
+    for path, line in [(path, "-") for path in solid] + [(path, ":") for path in dotted]:
+        for a, b in pairwise(path.split()):
+            ends = {"patchA": edges[a].get_bbox_patch(), "patchB": edges[b].get_bbox_patch()}
+            arrow = {"arrowstyle": "-|>", "ls": line, "color": "k", **ends}
+            ax.annotate("", boxes[b][:2], boxes[a][:2], arrowprops=arrow, zorder=5)
+    ax.margins(0.12)
     ax.axis("off")
-    return figure, ax
+    return figure
+
+
+def plot_geometry() -> Figure:
+    """The aircraft and its beam from above, not to scale."""
+    boxes = {
+        "aircraft": (0.0, 0.0, "aircraft", "w"),
+        "ahead": (5.0, 0.0, "flight, and the antenna's length", ""),
+        "broadside": (0.0, 6.4, "broadside: u = 0", ""),
+        "truck": (1.1, 4.87, "truck", ORANGE),
+        "receding": (-3.6, 3.0, "ground behind: u < 0,\nits range grows", ""),
+        "closing": (3.6, 3.0, "ground ahead: u > 0,\nits range shrinks", ""),
+        "arc": (-3.6, 5.0, "dashed: one range", ""),
+        "beam": (-0.8, 4.2, "beam", ""),
+    }
+    figure = diagram(boxes, ["aircraft ahead", "aircraft truck"], ["aircraft broadside"], (7, 4))
+    figure.axes[0].add_patch(Wedge((0, 0), 6, 70, 110, color=SKY, alpha=0.4))
+    figure.axes[0].add_patch(Arc((0, 0), 10, 10, theta1=55, theta2=125, ls="--"))
+    return figure
+
+
+def plot_trees(trees: Sequence[int], labels: list[str], chosen: Sequence[int]) -> Figure:
+    """Leaves (n,) under their trees' roots, with the `chosen` ones coloured."""
+    boxes: Boxes = {f"{k}": (k, 0, x, SKY if k in chosen else "w") for k, x in enumerate(labels)}
+    for tree in set(trees):
+        middle = fmean(k for k, own in enumerate(trees) if own == tree)
+        boxes[f"root{tree}"] = middle, 1.0, f"tree {tree}", "w"
+    return diagram(boxes, [f"root{tree} {k}" for k, tree in enumerate(trees)], [], (6, 2))
 
 
 def plot_unet(network: Any) -> Figure:
     """Paper 1's Figure 2."""
-    boxes, arrows, last = {}, [], len(network.down) - 1
+    levels, features = range(len(network.down)), network.head.in_channels
+    boxes = {
+        "in": (-2.8, 1.1, f"map: {network.down[0][0].in_channels} planes", "w"),
+        "out": (2.8, 1.1, f"{features} features a pixel,\nthen conv 1x1: log-odds", ORANGE),
+        "copy": (0.0, 0.2, "copy and join", ""),
+        "pool": (-3.2, -4.5, "max-pool\non the way down", ""),
+        "sample": (3.2, -4.5, "up-sample\non the way up", ""),
+    }
     for side, blocks, sign in (("down", network.down, -1), ("up", network.up[::-1], 1)):
-        for k, block in enumerate(blocks):
-            text = (
-                f"2 x conv 3x3: {block[0].in_channels} to {block[2].out_channels}\n1/{2**k} scale"
-            )
-            boxes[f"{side}{k}"] = sign * (1.3 + 0.3 * (last - k)), -1.0 * k, text, SKY
-    for k in range(last):
-        arrows += [
-            (f"down{k}", f"down{k + 1}", "-"),
-            (f"up{k + 1}", f"up{k}", "-"),
-            (f"down{k}", f"up{k}", ":"),
-        ]
-    boxes["in"] = -2.8, 1.1, f"map: {network.down[0][0].in_channels} planes", "w"
-    boxes["out"] = (
-        2.8,
-        1.1,
-        f"{network.head.in_channels} features a pixel,\nthen conv 1x1: log-odds",
-        ORANGE,
-    )
-    arrows += [(f"down{last}", f"up{last}", "-"), ("in", "down0", "-"), ("up0", "out", "-")]
-    figure, ax = _diagram(boxes, arrows, (7.5, 5))
-    ax.text(0, 0.12, "copy and join", ha="center", size=9)
-    ax.text(-3.9, -4.5, "max-pool\non the way down", ha="left", size=9)
-    ax.text(3.9, -4.5, "up-sample\non the way up", ha="right", size=9)
-    ax.set(xlim=(-4, 4), ylim=(-last - 0.5, 1.6))
-    return figure
+        for k, (first, _, second, *_) in enumerate(blocks):
+            text = f"2 x conv 3x3: {first.in_channels} to {second.out_channels}\n1/{2**k} scale"
+            boxes[f"{side}{k}"] = sign * (2.8 - 0.3 * k), -k, text, SKY
+    path = ["in", *(f"down{k}" for k in levels), *(f"up{k}" for k in levels[::-1]), "out"]
+    return diagram(boxes, [" ".join(path)], [f"down{k} up{k}" for k in levels[:-1]], (7.5, 5))
 
 
 def plot_cvae(twin: dict[str, Any]) -> Figure:
@@ -86,16 +90,6 @@ def plot_cvae(twin: dict[str, Any]) -> Figure:
         "rho": (3.7, 0.2, "latent ρ", "w"),
         "d": (5.0, 1.0, f"decoder P(r | X, ρ)\n{sizes('decoder')}", SKY),
         "out": (5.0, -1.0, "samples of r,\nthen a covariance", "w"),
+        "kl": (2.2, -0.4, "KL", ""),
     }
-    arrows = [
-        ("x", "p", "-"),
-        ("x", "d", "-"),
-        ("p", "rho", "-"),
-        ("rho", "d", "-"),
-        ("d", "out", "-"),
-    ]
-    arrows += [("x", "q", ":"), ("r", "q", ":"), ("q", "rho", ":"), ("q", "p", ":")]
-    figure, ax = _diagram(boxes, arrows, (8, 3.2))
-    ax.text(2.08, -0.42, "KL", size=9)
-    ax.set(xlim=(-0.7, 5.8), ylim=(-1.4, 1.4))
-    return figure
+    return diagram(boxes, ["x p rho d out", "x d"], ["x q rho", "r q p"], (8, 3.2))

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from rdmtrack.plots.style import BLUE, RED, legend_below, panels
-from rdmtrack.radar.frame import Frame, as_frame
+from rdmtrack.plots.style import BLUE, RED, RING, legend_below, panels
+from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.frame_files import as_frame
 
 LABELS = {"xlabel": "range-rate (m/s)", "ylabel": "range (m)"}
 
@@ -18,28 +19,19 @@ def decibels(frame: Frame) -> np.ndarray:
     """Power (rows, columns) over the noise floor, summed over channels."""
     power = np.sum(np.abs(frame.planes()[0]) ** 2, axis=0)
     level = np.median(power, axis=0)
-    return 10 * np.log10(
-        (power / np.quantile(level[level > 0] if level.any() else power.max(), 0.25)).clip(1e-3)
-    )
+    floor = np.quantile(level[level > 0] if level.any() else power.max(), 0.25)
+    return 10 * np.log10((power / floor).clip(1e-3))
 
 
-def extent(frame: Frame) -> tuple[float, float, float, float]:
-    """The map's outer edges: left, right, bottom, top."""
-    (bottom, left), (top, right) = frame.coordinates(np.array([(0, 0), frame.rdm.shape[:2]]) - 0.5)
-    return left, right, bottom, top
-
-
-def draw_map(ax: Axes, frame: Frame) -> AxesImage:
-    """The map on these axes. A large one shows each pixel's strongest cell, so no target fades."""
-    image = decibels(frame)
-    for axis in (0, 1):
-        image = np.maximum.reduceat(
-            image, np.arange(0, image.shape[axis], image.shape[axis] // 513 + 1), axis
-        )
+def draw_map(ax: Axes, frame: Frame, image: np.ndarray | None = None) -> AxesImage:
+    """The map, or another `image` of it in dB. A large one shows each pixel's strongest cell."""
+    image = decibels(frame) if image is None else image
+    (bottom, left), (top, right) = frame.coordinates(np.array([(0, 0), image.shape]) - 0.5)
+    for axis, size in enumerate(image.shape):
+        image = np.maximum.reduceat(image, np.arange(0, size, size // 513 + 1), axis)
     ax.set(**LABELS)
-    return ax.imshow(
-        image, "cividis", vmin=0, vmax=35, aspect="auto", origin="lower", extent=extent(frame)
-    )
+    edges = left, right, bottom, top
+    return ax.imshow(image, "cividis", vmin=0, vmax=35, aspect="auto", origin="lower", extent=edges)
 
 
 def plot_frame(
@@ -51,55 +43,35 @@ def plot_frame(
     frame, (figure, ax) = as_frame(frame), panels(size=(8, 5.5))
     figure.colorbar(draw_map(ax, frame), label="power over noise (dB)")
     if detections is not None:
-        ax.plot(
-            detections["range_rate"],
-            detections["range"],
-            "o",
-            mfc="none",
-            mec=RED,
-            ms=11,
-            mew=1.6,
-            label="detections",
-        )
+        ax.plot(detections["range_rate"], detections["range"], **RING, label="detections")
     for edge in [] if endo is None else np.flatnonzero(np.diff(endo)):
         ax.axvline(frame.range_rate[edge : edge + 2].mean(), color=RED, label="endo-exo divide")
-    if ax.lines:
-        legend_below(figure)
-    return figure
+    return legend_below(figure)
+
+
+def plot_powers(frame: Frame, powers: dict[str, np.ndarray], targets: np.ndarray) -> Figure:
+    """Maps of power over noise (rows, columns) side by side, with `targets` (n, 2) ringed."""
+    figure, axes = panels(1, len(powers), (4.8, 4.2), sharey=True)
+    for ax, (title, power) in zip(axes, powers.items(), strict=True):
+        (image := draw_map(ax, frame, 10 * np.log10(power.clip(1e-3)))).set_clim(0, 20)
+        ax.plot(*frame.coordinates(targets).T[::-1], **RING, label="true targets")
+        ax.set_title(title)
+    figure.colorbar(image, label="power (dB)", extend="max")
+    return legend_below(figure)
 
 
 def plot_bleed(frame: Frame, truth: np.ndarray, estimate: np.ndarray) -> Figure:
     """The cells around a target at fractional cell `truth` (2,), and equation 4's `estimate`."""
     figure, ax = panels(size=(6, 4.8))
-    image = ax.imshow(
-        decibels(frame),
-        "cividis",
-        vmin=0,
-        aspect="auto",
-        origin="lower",
-        extent=extent(frame),
-        interpolation="nearest",
-    )
+    (image := draw_map(ax, frame)).set(interpolation="nearest", clim=(0, decibels(frame).max()))
     figure.colorbar(image, label="power over noise (dB)")
-    marks = {
-        "truth": (truth, "+", "k"),
-        "brightest cell": (estimate.round(), "s", BLUE),
-        "equation 4": (estimate, "x", RED),
-    }
-    for label, (cell, marker, colour) in marks.items():
-        ax.plot(
-            *frame.coordinates(cell)[::-1],
-            marker,
-            color=colour,
-            ms=10,
-            mew=2,
-            mfc="none",
-            label=label,
-        )
+    marks = [(truth, "+", "k", "truth"), (estimate.round(), "s", BLUE, "brightest cell")]
+    for cell, marker, colour, label in [*marks, (estimate, "x", RED, "equation 4")]:
+        style = RING | {"marker": marker, "mec": colour, "mew": 2}
+        ax.plot(*frame.coordinates(cell)[::-1], **style, label=label)
     corners = frame.coordinates(truth.round() + [[-3.5], [3.5]])
-    ax.set(xlim=corners[:, 1], ylim=corners[:, 0], **LABELS)
-    legend_below(figure)
-    return figure
+    ax.set(xlim=corners[:, 1], ylim=corners[:, 0])
+    return legend_below(figure)
 
 
 def plot_sensor_fit(rates: np.ndarray, true: np.ndarray, fitted: np.ndarray) -> Figure:
@@ -110,5 +82,4 @@ def plot_sensor_fit(rates: np.ndarray, true: np.ndarray, fitted: np.ndarray) -> 
         phase.plot(rates, np.angle(r[:, 1, 0]), style, ms=3)
     power.set(xlabel=LABELS["xlabel"], ylabel="clutter and noise power (dB)")
     phase.set(xlabel=LABELS["xlabel"], ylabel="phase between the channels (rad)")
-    legend_below(figure)
-    return figure
+    return legend_below(figure)

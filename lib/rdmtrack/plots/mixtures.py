@@ -13,28 +13,32 @@ from rdmtrack.plots.style import COLOURS, GREEN, GREY, RED, legend_below, panels
 
 Measurement = tuple[float, float, float, float]  # range, azimuth (due east) and their sigmas
 LABELS = {"xlabel": "down-range from the measurement (m)", "ylabel": "cross-range (m)"}
+C_AXIS = {"xscale": "log", "xlabel": "bias significance C"}
+KL_AXES = C_AXIS | {"yscale": "log", "ylabel": "KL divergence (nats)"}
 
 
-def _ellipse(ax: Axes, mean: np.ndarray, covariance: np.ndarray, colour: str, label: str) -> None:
+def draw_ellipse(ax: Axes, mean: np.ndarray, spread: np.ndarray, colour: str, label: str) -> None:
+    """The 3 sigma ellipse of a Gaussian in the plane."""
     turn = np.linspace(0, 2 * np.pi, 200)
-    edge = mean[:, None] + 3 * np.linalg.cholesky(covariance) @ [np.cos(turn), np.sin(turn)]
+    edge = mean[:, None] + 3 * np.linalg.cholesky(spread) @ [np.cos(turn), np.sin(turn)]
     ax.plot(*edge, color=colour, label=label)
+
+
+def _shades(count: int) -> np.ndarray:
+    return colormaps["viridis"](np.linspace(0, 0.9, count))
 
 
 def plot_bananas(measurements: dict[str, Measurement]) -> Figure:
     """Figure 1: samples of each measurement, and the Gaussian with their mean and covariance."""
     figure, axes = panels(1, len(measurements), sharey=True)
     for ax, (title, measurement) in zip(axes, measurements.items(), strict=True):
-        points = polar_samples(np.random.default_rng(0), measurement, 100_000)[0] - [
-            measurement[0],
-            0,
-        ]
+        points, _ = polar_samples(np.random.default_rng(0), measurement, 100_000)
+        points -= measurement[0], 0
         ax.plot(*points[:3000].T, ".", color=GREY, ms=2, label="samples")
-        _ellipse(ax, points.mean(0), np.cov(points.T), RED, "one Gaussian, 3 sigma")
+        draw_ellipse(ax, points.mean(0), np.cov(points.T), RED, "one Gaussian, 3 sigma")
         ax.plot(*points.mean(0), "+", color=RED, ms=10, mew=2)
         ax.set(title=title, **LABELS)
-    legend_below(figure)
-    return figure
+    return legend_below(figure)
 
 
 def plot_divergences(table: Table, counts: tuple[int, ...]) -> Figure:
@@ -43,46 +47,31 @@ def plot_divergences(table: Table, counts: tuple[int, ...]) -> Figure:
     c = table.significance
     ax.plot(c, 1.5 * c**2, "--", color=RED, label="first-order Gaussian")
     ax.plot(c, np.log1p(2 * c**2) / 2, color=RED, label="moment-matched Gaussian")
-    for n, shade in zip(counts, np.linspace(0, 0.9, len(counts)), strict=True):
-        ax.plot(
-            c,
-            table.kl[n - 1].clip(1e-9),
-            color=colormaps["viridis"](shade),
-            label=f"{n} components",
-        )
-    ax.set(xscale="log", yscale="log", xlim=(0.05, 100), ylim=(1e-3, 10))
-    ax.set(xlabel="bias significance C", ylabel="KL divergence (nats)")
+    for n, colour in zip(counts, _shades(len(counts)), strict=True):
+        ax.plot(c, table.kl[n - 1].clip(1e-9), color=colour, label=f"{n} components")
+    ax.set(**KL_AXES, xlim=(0.05, 100), ylim=(1e-3, 10))
     ax.grid(alpha=0.3)
-    legend_below(figure, 3)
-    return figure
+    return legend_below(figure, 3)
 
 
 def plot_monte_carlo(rows: pd.DataFrame) -> Figure:
     """Figures 3 and 5: the table's KL and the sampled KL, and their difference."""
     figure, (both, apart) = panels(1, 2)
-    for (mrad, part), shade in zip(rows.groupby("mrad"), np.linspace(0, 0.9, 6), strict=True):
-        colour = colormaps["viridis"](shade)
-        both.plot(
-            part["C"], part["sampled"], "o", mfc="none", color=colour, label=f"{mrad:.0f} mrad"
-        )
+    for (mrad, part), colour in zip(rows.groupby("mrad"), _shades(6), strict=True):
+        both.plot("C", "sampled", "o", data=part, mfc="none", c=colour, label=f"{mrad:.0f} mrad")
         apart.plot(part["C"], part["sampled"] - part["predicted"], ".-", color=colour)
     both.plot(part["C"], part["predicted"], "k", label="predicted")
-    both.set(
-        xscale="log", yscale="log", xlabel="bias significance C", ylabel="KL divergence (nats)"
-    )
-    apart.set(xscale="log", xlabel="bias significance C", ylabel="sampled - predicted (nats)")
-    legend_below(figure, 7)
-    return figure
+    both.set(**KL_AXES)
+    apart.set(**C_AXIS, ylabel="sampled - predicted (nats)")
+    return legend_below(figure, 7)
 
 
 def plot_density(measurement: Measurement, mixture: Mixture) -> Figure:
     """Figure 4: the true density beside the mixture's, on one scale."""
-    figure, axes = panels(1, 2, sharey=True)
+    figure, axes = panels(1, 2, sharex=True, sharey=True)
     r, _, depth, angle = measurement
-    x, y = np.meshgrid(
-        np.linspace(-7 * r * angle**2 - 3 * depth, 5 * depth, 300),
-        np.linspace(-4, 4, 300) * r * angle,
-    )
+    along = np.linspace(-8 * r * angle**2 - 3 * depth, 8 * depth, 300)
+    x, y = np.meshgrid(along, np.linspace(-4, 4, 300) * r * angle)
     scores = ((np.hypot(x + r, y) - r) / depth) ** 2 + (np.arctan2(y, x + r) / angle) ** 2
     fitted = mixture.log_density(np.c_[x.ravel() + r, y.ravel()]).reshape(x.shape)
     densities = {"true": -scores / 2, "mixture": fitted + np.log(2 * np.pi * depth * r * angle)}
@@ -90,10 +79,9 @@ def plot_density(measurement: Measurement, mixture: Mixture) -> Figure:
         image = ax.contourf(x, y, density, np.arange(-7, 0.6, 0.5), cmap="Greys")
         ax.set(title=title, **LABELS)
     for mean, covariance in zip(mixture.means, mixture.covariances, strict=True):
-        _ellipse(axes[1], mean - [r, 0], covariance, GREEN, "components, 3 sigma")
+        draw_ellipse(axes[1], mean - [r, 0], covariance, GREEN, "components, 3 sigma")
     figure.colorbar(image, label="log density over the true peak")
-    legend_below(figure)
-    return figure
+    return legend_below(figure)
 
 
 def plot_filters(results: pd.DataFrame) -> Figure:
@@ -110,5 +98,4 @@ def plot_filters(results: pd.DataFrame) -> Figure:
         bottom.set_xlabel("scan")
     axes[0, 0].set_ylabel("range error over the raw one")
     axes[1, 0].set_ylabel("NEES / 4")
-    legend_below(figure)
-    return figure
+    return legend_below(figure)

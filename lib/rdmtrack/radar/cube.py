@@ -36,9 +36,7 @@ def frame_from_cube(
         raise ValueError(f"a cube holds numbers as (sample, pulse, channel), not {cube.shape}")
     check_size(cube.size)
     if not all(0 < x < np.inf for x in (bandwidth, pulse_rate, wavelength)) or doppler_sign**2 != 1:
-        raise ValueError(
-            "bandwidth, pulse_rate and wavelength must be positive; doppler_sign is +-1"
-        )
+        raise ValueError("bandwidth, pulse_rate and wavelength must be positive; doppler_sign +-1")
     taper = taper or "boxcar"
     rdm, (samples, pulses) = np.atleast_3d(cube), cube.shape[:2]
     if not compressed:

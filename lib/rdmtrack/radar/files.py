@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 
 @contextmanager
@@ -17,3 +20,9 @@ def whole(path: str | Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_npz(path: str | Path, **arrays: Any) -> None:
+    """Write arrays whole, under exactly this name."""
+    with whole(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)

@@ -120,17 +120,10 @@ def read_table(path: str | Path, kind: str) -> pd.DataFrame:
         raise ValueError(f"{path}: empty, or not UTF-8 text; save it as CSV UTF-8")
     start, separator = _header(text.split("\n", 100), REQUIRED[kind])
     text = re.sub(f"[{separator}]+$", "", text, flags=re.M)
+    layout = {"sep": separator, "skiprows": start, "header": None, "skip_blank_lines": False}
+    as_text = {"dtype": str, "keep_default_na": False, "skipinitialspace": True}
     try:
-        cells = pd.read_csv(
-            io.StringIO(text),
-            sep=separator,
-            skiprows=start,
-            header=None,
-            dtype=str,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
+        cells = pd.read_csv(io.StringIO(text), **layout, **as_text)
     except ValueError as error:
         raise ValueError(f"{path}: {str(error).strip()}") from error
     cells = cells.apply(lambda column: column.str.strip()).replace("", np.nan)

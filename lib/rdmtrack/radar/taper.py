@@ -89,9 +89,8 @@ def _typical(power: np.ndarray) -> np.ndarray:
 
 def _line_taper(lines: np.ndarray) -> Taper:
     loudness = np.abs(lines).max((0, 2))
-    lines = lines[
-        :, loudness <= 2 * np.quantile(loudness[loudness > 0] if loudness.any() else 0, 0.5)
-    ]
+    usual = np.quantile(loudness[loudness > 0] if loudness.any() else 0, 0.5)
+    lines = lines[:, loudness <= 2 * usual]
     power = np.mean(np.abs(fft.ifft(lines)) ** 2, axis=(0, 1), dtype=float)
     n = len(power)
     power = ndimage.uniform_filter1d(power, n // 128 | 1, mode="wrap").clip(1e-30)

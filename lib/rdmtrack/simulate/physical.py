@@ -1,6 +1,7 @@
 """A side-looking airborne radar over ground clutter. Its defaults are the benchmark's."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,10 +63,8 @@ class Radar:
     @property
     def tapers(self) -> Tapers:
         """Along range and along Doppler."""
-        first, second = (
-            make_taper(self.taper, n, self.centred, self.filled) for n in (self.rows, self.columns)
-        )
-        return first, second
+        shape = partial(make_taper, self.taper, centred=self.centred, filled=self.filled)
+        return shape(self.rows), shape(self.columns)
 
     @property
     def endo(self) -> np.ndarray:
@@ -101,9 +100,8 @@ def clutter_power(rng: np.random.Generator, radar: Radar) -> np.ndarray:
     power = np.outer(10 ** ((radar.clutter_db + terrain_db) / 10), beam)
     if radar.spiky:
         rows, columns = (np.arange(n) // radar.spike_cells for n in power.shape)
-        power *= rng.gamma(
-            radar.spike_shape, 1 / radar.spike_shape, (rows[-1] + 1, columns[-1] + 1)
-        )[np.ix_(rows, columns)]
+        shape, blocks = radar.spike_shape, (rows[-1] + 1, columns[-1] + 1)
+        power *= rng.gamma(shape, 1 / shape, blocks)[np.ix_(rows, columns)]
     return power.astype(np.float32)
 
 

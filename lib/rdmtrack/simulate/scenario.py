@@ -1,13 +1,18 @@
 """Paper 1's two tracking scenarios: ground vehicles under a swept beam, as frames and truth."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.frame_files import save_frame
 from rdmtrack.radar.geometry import direction, measure
+from rdmtrack.radar.kernels import THREADS, one_blas_thread
+from rdmtrack.radar.progress import progress
 from rdmtrack.simulate.motion import SCENE_RADIUS, orbit, straight_flight, truth_table, vehicle
 from rdmtrack.simulate.physical import Radar, empty_frame, illuminate
 from rdmtrack.simulate.signals import Targets, complex_normal
@@ -54,6 +59,15 @@ class Scenario:
     def frames(self) -> Iterator[Frame]:
         """Every frame, in order."""
         return (self.dwell(index)[0] for index in range(len(self.times)))
+
+    def save_frames(self, folder: str | Path) -> None:
+        """Write every frame. One is too small to keep two cores busy, so several go at once."""
+
+        def save(index: int) -> None:
+            save_frame(self.dwell(index)[0], Path(folder, f"frame_{index:04d}.npz"))
+
+        with one_blas_thread(), ThreadPoolExecutor(min(THREADS, 4)) as pool:
+            list(progress(pool.map(save, range(len(self.times))), "frames", len(self.times)))
 
 
 def simulate_scenario(

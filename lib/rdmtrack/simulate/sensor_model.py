@@ -8,8 +8,9 @@ import numpy as np
 
 from rdmtrack.radar.antenna import Antenna
 from rdmtrack.radar.covariance import BLOCK, window_covariance
-from rdmtrack.radar.files import whole
-from rdmtrack.radar.frame import Frame, as_frame, read_npz
+from rdmtrack.radar.files import write_npz
+from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.frame_files import as_frame, read_npz
 from rdmtrack.radar.taper import Taper, Tapers, measure_tapers
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
 
@@ -48,8 +49,7 @@ class SensorModel:
         known = {k: v for k, v in vars(self.frame).items() if v is not None and k != "rdm"}
         known |= {"noise": self.noise, "endo": self.endo, "clutter": self.clutter}
         known |= {f"taper_{axis}": taper.weights for axis, taper in enumerate(self.tapers)}
-        with whole(path) as partial, partial.open("wb") as file:
-            np.savez(file, sensor_model=FORMAT, middles=[t.middle for t in self.tapers], **known)
+        write_npz(path, sensor_model=FORMAT, middles=[t.middle for t in self.tapers], **known)
 
 
 def load_sensor_model(path: str | Path) -> SensorModel:
@@ -100,12 +100,9 @@ def fit_sensor_model(frame: Frame | str | Path, window_blocks: int = 17) -> Sens
     endo = find_ridge(power.mean(-1))
     exo = power[:, ~endo]
     noise = np.median(exo[exo.any(-1)], axis=0) / np.log(2)  # an exponential's median to its mean
-    lower, _ = window_covariance(
-        planes, np.asarray(planes.any(0)), np.ones(window_blocks), endo.sum() // 64 | 1
-    )
+    window = np.ones(window_blocks), endo.sum() // 64 | 1
+    lower, _ = window_covariance(planes, np.asarray(planes.any(0)), *window)
     total = np.zeros((len(lower), endo.sum(), len(live), len(live)), complex)
-    total[:, :, np.outer(live, live)] = np.moveaxis(lower[..., endo], -1, 1).reshape(
-        *total.shape[:2], len(planes) ** 2
-    )
+    total[..., np.flatnonzero(live)[:, None], live] = np.moveaxis(lower[..., endo], -1, 1)
     clutter = _eigen_map(units * total - np.diag(noise), np.positive)
     return SensorModel(frame, noise, endo, clutter, measure_tapers(planes))

@@ -28,18 +28,8 @@ def random_radar(rng: np.random.Generator, largest: Radar) -> Radar:
     if rng.random() < 0.4:
         columns = min(largest.columns, _pick(rng, 256, 512, 1024, 1024))
         return replace(like, columns=columns, clutter_db=rng.uniform(20, 30))
-    channels = _pick(
-        rng,
-        1,
-        1,
-        2,
-        2,
-        2,
-        3,
-        4,
-        round(_log_uniform(rng, 4.5, 20.4)),
-        round(_log_uniform(rng, 4.5, 20.4)),
-    )
+    many = [round(_log_uniform(rng, 4.5, 20.4)) for _ in range(2)]
+    channels = _pick(rng, 1, 1, 2, 2, 2, 3, 4, *many)
     columns = round(_log_uniform(rng, 64, largest.columns))
     rows = min(round(_log_uniform(rng, 64, largest.rows)), MOST_SAMPLES // columns // channels)
     taylor, chebyshev = ("taylor", 4, rng.uniform(25, 45)), ("chebwin", rng.uniform(50, 90))
@@ -82,9 +72,8 @@ def random_map(
     if rng.random() < 0.3:
         snr_db[:: max(count // 2, 20)] += rng.uniform(10, 45)
     if rng.random() < 0.3:  # more targets, all strong
-        snr_db = rng.permutation(
-            np.r_[snr_db, rng.uniform(33, 46, count // 2) - 10 * np.log10(radar.channels)]
-        )
+        strong = rng.uniform(33, 46, count // 2) - 10 * np.log10(radar.channels)
+        snr_db = rng.permutation(np.r_[snr_db, strong])
     usual = {"count": len(snr_db), "snr_db": snr_db, "spread": _pick(rng, 0.05, 0.1), "even": True}
     frame, truth = simulate_map(rng, radar, **usual | targets)
     if rng.random() < 0.1:  # a blanked block
@@ -95,8 +84,7 @@ def random_map(
         errors = _pick(rng, 0, 0.1, 0.4) * (not calibrated) * complex_normal(rng, radar.channels)
         assert frame.antenna is not None
         period, look = radar.wavelength / radar.spacing, frame.antenna.look
-        frame = Frame(
-            frame.rdm * np.exp(0.3 * errors.real + 2j * errors.imag), frame.range, frame.range_rate
-        )
+        gains = np.exp(0.3 * errors.real + 2j * errors.imag)
+        frame = Frame(frame.rdm * gains, frame.range, frame.range_rate)
         truth = replace(truth, offset=wrap(2 * (look + truth.offset) / period, 2))  # as if nominal
     return frame, truth, radar

@@ -8,10 +8,12 @@ from copy import copy
 from pathlib import Path
 from threading import Lock
 
+import numpy as np
 import pandas as pd
 
 from rdmtrack.detect.pipeline import Pipeline, load_pipeline
-from rdmtrack.radar.frame import Frame, as_frame
+from rdmtrack.radar.frame import Frame
+from rdmtrack.radar.frame_files import as_frame
 from rdmtrack.radar.kernels import one_blas_thread
 from rdmtrack.radar.progress import progress
 from rdmtrack.radar.tables import SAME_TIME, scan_row
@@ -40,26 +42,25 @@ def frame_files(name: str | Path) -> list[Path]:
     return sorted(files, key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(30), str(p))) or [path]
 
 
-def _detect(pipeline: Pipeline, source: Frame | Path, place: int) -> tuple:
-    """The frame's name with its detections and scan, or else only why it has none."""
+def _tables(pipeline: Pipeline, frame: Frame) -> tuple[pd.DataFrame, dict[str, float]]:
+    """One frame's detections, less any too near to be on the ground, and its scan."""
+    height = -np.inf if frame.platform_position is None else abs(frame.platform_position[2])
+    if frame.range.max() <= height:
+        raise ValueError("every range is shorter than the platform's height; both are in metres")
+    with _ONE_AT_A_TIME if frame.rdm.size > LARGE else nullcontext():
+        table = pipeline(frame)
+    return table[table["range"] > height], scan_row(frame)
+
+
+def _detect(pipeline: Pipeline, source: Frame | Path, place: int) -> tuple | str:
+    """The frame's name with its `_tables`, or else a line that says why it has none."""
     name = f"frame {place}" if isinstance(source, Frame) else str(source)
     try:
         frame = copy(as_frame(source))
+        frame.time = place if frame.time is None else frame.time
+        return name, *_tables(pipeline, frame)
     except ValueError as error:
-        return (str(error),)
-    frame.time = place if frame.time is None else frame.time
-    try:
-        with _ONE_AT_A_TIME if frame.rdm.size > LARGE else nullcontext():
-            table = pipeline(frame)
-    except ValueError as error:
-        return (f"{name}: {error}",)
-    if frame.platform_position is not None:  # nothing on the ground is nearer than its height
-        if frame.range.max() <= (height := abs(frame.platform_position[2])):
-            return (
-                f"{name}: every range is shorter than the platform's height; both are in metres",
-            )
-        table = table[table["range"] > height]
-    return name, table, scan_row(frame)
+        return f"{name}: {str(error).removeprefix(f'{name}: ')}"
 
 
 def detect_frames(
@@ -86,22 +87,18 @@ def detect_frames(
         (pipeline, source.resolve() if scheduler and isinstance(source, Path) else source, place)
         for place, source in enumerate(each)
     )
-    tables, scans, causes, names = [], [], [], dict[int, str]()
+    count, causes, kept = len(each) if isinstance(each, list) else None, [], dict[int, tuple]()
     with one_blas_thread():
-        outcomes = results(_detect, jobs, scheduler, threads=True)
-        for name, *found in progress(
-            outcomes, "frames", len(each) if isinstance(each, list) else None
-        ):
-            if not found:
-                causes.append(name)
-            elif (tick := round(found[1]["time"] / SAME_TIME)) in names:
-                causes.append(f"{name}: its time is also that of {names[tick]}")
+        for found in progress(results(_detect, jobs, scheduler, threads=True), "frames", count):
+            if isinstance(found, str):
+                causes.append(found)
+            elif (tick := round(found[2]["time"] / SAME_TIME)) in kept:
+                causes.append(f"{found[0]}: its time is also that of {kept[tick][0]}")
             else:
-                names[tick] = name
-                tables.append(found[0])
-                scans.append(found[1])
-    if not scans:
+                kept[tick] = found
+    if not kept:
         raise ValueError("\n".join(causes) or "there are no frames")
+    _, tables, scans = zip(*kept.values(), strict=True)
     detections = pd.concat(tables).sort_values("time", kind="stable", ignore_index=True)
     scan_table = pd.DataFrame(scans).sort_values("time", ignore_index=True)
     known = [name for name in scan_table if name.startswith("platform") or scan_table[name].count()]

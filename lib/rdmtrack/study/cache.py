@@ -8,7 +8,7 @@ import hashlib
 import inspect
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from itertools import starmap
 from pathlib import Path
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rdmtrack.radar.files import whole
+from rdmtrack.radar.files import write_npz
 from rdmtrack.radar.progress import progress
 from rdmtrack.study.parallel import results
 
@@ -32,10 +32,8 @@ def code_version(source: Path) -> str:
     for path in files:
         names = re.findall(r"^\s*from rdmtrack\.([\w.]+) import", path.read_text("utf-8"), re.M)
         found = {PACKAGE / f"{name.replace('.', '/')}.py" for name in names}
-        files += sorted(
-            p for p in found.difference(files) if p.exists() and p.parent.name != "plots"
-        )
-    files += sorted(PACKAGE.glob("data/*.npz"))
+        files += sorted(p for p in found - {*files} if p.exists() and p.parent.name != "plots")
+    files += sorted(PACKAGE.glob("data/*.np[yz]"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
@@ -48,9 +46,7 @@ def _content(value: Any) -> bytes:
     if isinstance(value, np.ndarray):
         return repr((value.shape, value.dtype)).encode() + value.tobytes()
     if is_dataclass(value):
-        return _content(
-            [type(value).__name__, [getattr(value, k) for k in value.__dataclass_fields__]]
-        )
+        return _content([type(value).__name__, [getattr(value, f.name) for f in fields(value)]])
     if isinstance(value, dict | list | tuple):
         parts = value.items() if isinstance(value, dict) else value
         return b"".join(hashlib.sha256(_content(part)).digest() for part in parts)
@@ -69,12 +65,9 @@ def cached(
     paths = [folder / f"{function.__name__}-{key}.npz" for key in keys]
     missing = {path: job for path, job in zip(paths, jobs, strict=True) if not path.exists()}
     name = function.__name__.replace("_", " ")
-    computed = progress(
-        (starmap if local else results)(function, missing.values()), name, len(missing)
-    )
-    for result, path in zip(computed, missing, strict=True):
-        with whole(path) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, **result)
+    computed = (starmap if local else results)(function, missing.values())
+    for result, path in zip(progress(computed, name, len(missing)), missing, strict=True):
+        write_npz(path, **result)
     return [dict(np.load(path, allow_pickle=False)) for path in paths]
 
 

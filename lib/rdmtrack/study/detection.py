@@ -21,13 +21,8 @@ from rdmtrack.study.maps import draw_map
 from rdmtrack.study.models import hybrid_weights, unet_weights
 from rdmtrack.study.run import Run
 
-CFAR, UNET, RAW, RETAPERED, HYBRID = (
-    "STAP + CFAR",
-    "UNet",
-    "UNet, raw input",
-    "Re-tapered",
-    "Hybrid",
-)
+CFAR, UNET, RAW = "STAP + CFAR", "UNet", "UNet, raw input"
+RETAPERED, HYBRID = "Re-tapered", "Hybrid"
 RATE = 1e-6  # false alarms a cell, for the headline
 MAIN_LOBE = 2  # cells that a Hamming taper spreads a target over, to each side
 
@@ -67,10 +62,6 @@ class Trial:
         wanted = {key[0]: rocs for key, rocs in self.parts.items() if key[1:] == (count, region)}
         return {name: Roc.pool(rocs[:maps]) for name, rocs in wanted.items()}
 
-    def bound(self, rate: float = RATE, maps: int | None = None) -> float:
-        """The share of targets that the ideal receiver finds."""
-        return float(detection_bound(np.concatenate(self.sinr[:maps]), rate).mean())
-
     def found(self, maps: int) -> pd.DataFrame:
         """The share found at `RATE`, for each detector that met `maps` maps, and the bound."""
         rows = {
@@ -78,9 +69,8 @@ class Trial:
             for key, rocs in self.parts.items()
             if key[1:] == ("peak", "all") and len(rocs) >= maps
         }
-        rows["Bound"] = bootstrap(
-            np.mean, [detection_bound(s, RATE).mean() for s in self.sinr[:maps]]
-        )
+        best = [detection_bound(sinr, RATE).mean() for sinr in self.sinr[:maps]]
+        rows["Bound"] = bootstrap(np.mean, best)
         table = pd.DataFrame(rows, ["found", "low", "high"]).T.sort_values("found")
         gain = table["found"] - rows[CFAR][0]
         return table.assign(**{"gap closed": gain / gain["Bound"]})

@@ -50,8 +50,8 @@ def calibration_table(test: Arrays, models: dict[str, np.ndarray]) -> pd.DataFra
         for group, rows in groups.items()
         for r, c in [(test["residual"][rows], covariance[rows])]
     }
-    table = pd.DataFrame(rows, ["errors", "held by 95%", "log-likelihood"], dtype=float).T
-    return table.astype({"errors": int}).rename_axis(["model", "where"])
+    table = pd.DataFrame(rows, ["detections", "held by 95%", "log-likelihood"], dtype=float).T
+    return table.astype({"detections": int}).rename_axis(["model", "where"])
 
 
 def efficiency(test: Arrays, radar: Radar) -> pd.DataFrame:

@@ -28,9 +28,8 @@ def run_filter(name: str, significance: float, runs: int, split: str = "test") -
     """At each scan: RMS range error over the raw measurement's on the same runs, and NEES / 4."""
     rng = stream(split, "filters", round(significance))
     sigma = np.array([DISTANCE * SIGMA_AZIMUTH**2 / (2 * significance), SIGMA_AZIMUTH])
-    truth = [
-        np.c_[np.tile([0.6, 0.8], (runs, 1)) * DISTANCE, rng.normal(0, SPEED_SIGMA, (runs, 2))]
-    ]
+    place = np.tile([0.6, 0.8], (runs, 1)) * DISTANCE
+    truth = [np.c_[place, rng.normal(0, SPEED_SIGMA, (runs, 2))]]
     for _ in range(SCANS - 1):
         truth.append(truth[-1] @ PHI.T + rng.standard_normal((runs, 4)) @ np.linalg.cholesky(Q).T)
     polar = to_polar(np.array(truth))[..., :2]

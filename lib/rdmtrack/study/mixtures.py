@@ -34,7 +34,6 @@ def monte_carlo(run: Run) -> pd.DataFrame:
     """One row for each sigma in azimuth, bias significance and number of components."""
     jobs = [(mixture_table(run), angle, run.profile.samples) for angle in ANGLES.tolist()]
     kl = np.concatenate([part["kl"] for part in run.each(sampled_kl, jobs)])
-    keys = pd.DataFrame(
-        product(1000 * ANGLES, SIGNIFICANCES, (3, 5)), columns=["mrad", "C", "components"]
-    )
-    return keys.join(pd.DataFrame(kl, columns=["predicted", "sampled"]))
+    keys = np.array([*product(1000 * ANGLES, SIGNIFICANCES, (3, 5))])
+    columns = ["mrad", "C", "components", "predicted", "sampled"]
+    return pd.DataFrame(np.c_[keys, kl], columns=columns).astype({"components": int})

@@ -24,11 +24,10 @@ from rdmtrack.evaluate.roc import Roc, peak_roc
 from rdmtrack.mixture.table import Table, fit_column
 from rdmtrack.simulate.physical import Radar
 from rdmtrack.study.cache import Arrays, joined
-from rdmtrack.study.hybrid_data import training_candidates
+from rdmtrack.study.examples import training_candidates, training_round
 from rdmtrack.study.maps import Map, draw_map
 from rdmtrack.study.residuals import training_residuals
 from rdmtrack.study.run import Run
-from rdmtrack.study.unet_data import training_round
 
 MAPS_A_JOB = 10
 

@@ -18,10 +18,10 @@ from rdmtrack.radar.antenna import Antenna
 from rdmtrack.radar.progress import progress
 from rdmtrack.simulate.sensor_model import SensorModel
 from rdmtrack.study.cache import joined
+from rdmtrack.study.examples import training_snr
 from rdmtrack.study.maps import Map, stream
 from rdmtrack.study.models import calibrate
 from rdmtrack.study.residuals import residual_examples
-from rdmtrack.study.unet_data import training_snr
 
 CELLS_A_ROUND = 2**20
 MOST_MAPS = 64  # a round, however small they are

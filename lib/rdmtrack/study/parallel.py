@@ -8,8 +8,6 @@ from itertools import chain, islice
 
 from joblib import Parallel, cpu_count, delayed
 
-from rdmtrack.radar.progress import progress
-
 MAX_WORKERS = 4  # here; each holds about 1 GB
 AHEAD = 4  # jobs handed to Dask for each of its threads
 
@@ -48,8 +46,3 @@ def _on_dask(function: Callable, jobs: Iterable[tuple], scheduler: str) -> Itera
                 yield client.gather(futures.popleft())
         while futures:
             yield client.gather(futures.popleft())
-
-
-def in_parallel(function: Callable, jobs: list[tuple], name: str) -> list:
-    """All of `results`, with progress."""
-    return list(progress(results(function, jobs), name, len(jobs)))

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rdmtrack.detect.cvae import TwinCvae
-from rdmtrack.detect.errors import conditions, learned_errors, residual_units
-from rdmtrack.detect.measurement import Sightings
+from rdmtrack.detect.errors import conditions, residual_units
+from rdmtrack.detect.measurement import Sightings, sight
 from rdmtrack.detect.peaks import Detector
-from rdmtrack.detect.pipeline import load_detector
+from rdmtrack.detect.pipeline import load_detector, load_pipeline
 from rdmtrack.detect.stap import stap
 from rdmtrack.evaluate.roc import match
 from rdmtrack.radar.frame import Frame
@@ -33,15 +32,9 @@ def residuals(seen: Sightings, truth: Targets) -> tuple[np.ndarray, np.ndarray, 
     return found[targets], targets, r
 
 
-def sight(detector: Detector, frame: Frame, false_alarm_rate: float) -> Sightings:
-    """One detector's peaks and their angles."""
-    field = stap(frame)
-    return Sightings.of(field, detector(field, detector.threshold(false_alarm_rate)))
-
-
 def residual_examples(detector: Detector, frame: Frame, truth: Targets) -> Arrays:
     """One map's correct detections: the CVAE's inputs, residuals in its units, and twins."""
-    seen = sight(detector, frame, 3e-5)
+    seen = sight(detector, stap(frame), detector.threshold(3e-5))
     correct, _, r = residuals(seen, truth)
     x, endo = (values[correct] for values in conditions(seen))
     return {"x": x, "r": (r / residual_units(seen)[correct]).astype(np.float32), "endo": endo}
@@ -73,11 +66,12 @@ def training_residuals(
 def held_out_errors(weights: Path, radar: Radar, source: str, split: str, number: int) -> Arrays:
     """One map's correct detections: residuals, the CVAE's covariances, and their circumstances."""
     frame, truth, _ = draw_map(source, split, FIRST_MAP + number, radar, spread=SPREAD)
-    seen = sight(load_detector(weights), frame, 1e-6)
+    pipeline = load_pipeline(None, 1e-6, weights)
+    seen = pipeline.sight(stap(frame))
     correct, targets, r = residuals(seen, truth)
     return {
         "residual": r,
-        "covariance": learned_errors(seen, TwinCvae.load(weights))[correct],
+        "covariance": pipeline.errors(seen)[correct],
         "sinr": seen.bearings.sinr[correct],
         "offset": truth.offset[targets],
         "endo": truth.endo[targets],

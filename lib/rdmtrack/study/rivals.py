@@ -47,9 +47,8 @@ def unscented(f: Callable, mean: np.ndarray, covariance: np.ndarray) -> tuple[np
 
 def _first(z: np.ndarray, r: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The polar state (runs, 4) of one measurement, and its covariance."""
-    variance = np.c_[
-        np.tile([*np.diag(r), SPEED_SIGMA**2], (len(z), 1)), (SPEED_SIGMA / z[:, 0]) ** 2
-    ]
+    known = np.tile([*np.diag(r), SPEED_SIGMA**2], (len(z), 1))
+    variance = np.c_[known, (SPEED_SIGMA / z[:, 0]) ** 2]
     return np.pad(z, ((0, 0), (0, 2))), variance[:, None] * np.eye(4)
 
 
@@ -96,11 +95,7 @@ def in_tracker(
     for seen in z:
         noise = np.tile(np.diag([r[0, 0], 1e12, r[1, 1]]), (len(each), 1, 1))
         scan = Scan(0, np.zeros(6), np.insert(seen, 1, 0, axis=1), noise, unbounded, unbounded, 1)
-        view = (
-            None
-            if beliefs is None
-            else Outlook.of(model.motion.predict(beliefs, 1, False, 1), scan)
-        )
+        view = Outlook.of(model.motion.predict(beliefs, 1, False, 1), scan) if beliefs else None
         if inflate:
             angle = r[1, 1] if view is None else view.variance[:, 0, 2]
             noise[:, 0, 0] = np.maximum(r[0, 0], (seen[:, 0] * angle / 2 / HARMLESS) ** 2)
@@ -108,9 +103,8 @@ def in_tracker(
             beliefs = model.start(scan, each)
         else:
             owner = view.beliefs.owner
-            beliefs = model.correct(view, scan, np.arange(len(owner)), owner, np.inf)[
-                0
-            ].normalised()[0]
+            updated, _, _ = model.correct(view, scan, np.arange(len(owner)), owner, np.inf)
+            beliefs, _ = updated.normalised()
         beliefs = merged(beliefs, scan.platform)
         x, p = beliefs.estimates(scan.platform)
         yield x[:, plane], p[:, plane][..., plane], np.hypot(x[:, 0], x[:, 1])

@@ -44,10 +44,8 @@ def detect_scene(hybrid: Path, unet: Path | None, which: tuple) -> Arrays:
     """
     scenario = _scenario(*which)
     rate = FALSE_PER_MAP / (scenario.radar.rows * scenario.radar.columns)
-    pipelines = {
-        "cfar": load_pipeline("cfar", rate),
-        "hybrid": load_pipeline("hybrid", rate, hybrid),
-    }
+    pipelines = {"cfar": load_pipeline("cfar", rate)}
+    pipelines["hybrid"] = load_pipeline("hybrid", rate, hybrid)
     if unet:
         pipelines["unet"] = load_pipeline("unet", 4 * rate, unet)
     tables: dict[str, list] = {name: [] for name in ("scans", "hybrid, constant", *pipelines)}

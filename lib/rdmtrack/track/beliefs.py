@@ -63,9 +63,8 @@ class Beliefs:
         """Each belief's mean (n, 6) and covariance (n, 6, 6)."""
         weight, mean, covariance = self.by_part()
         centre = self.total(weight[:, None] * mean)
-        return centre, self.total(
-            weight[:, None, None] * (covariance + outer(mean - centre[self.owner]))
-        )
+        spread = covariance + outer(mean - centre[self.owner])
+        return centre, self.total(weight[:, None, None] * spread)
 
     def estimates(self, platform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A state (n, 6) for each belief, and the mean square error (n, 6, 6) about it.
@@ -94,10 +93,8 @@ def joined(groups: list[Beliefs]) -> Beliefs:
 
 def _merge_costs(beliefs: Beliefs, left: np.ndarray) -> np.ndarray:
     """Runnalls' bound on the KL divergence lost by merging each part of `left` with the next."""
-    pair = np.c_[left, left + 1].ravel()
-    weight, mean, covariance = (
-        x.reshape(-1, 2, *x.shape[1:]) for x in beliefs.parts(pair).by_part()
-    )
+    pairs = beliefs.parts(np.c_[left, left + 1].ravel()).by_part()
+    weight, mean, covariance = (x.reshape(-1, 2, *x.shape[1:]) for x in pairs)
     both = blend(weight[:, None], mean, covariance)[1]
     return (weight * (np.linalg.slogdet(both)[1] - np.linalg.slogdet(covariance)[1])).sum(1) / 2
 

@@ -70,14 +70,11 @@ def linearise(
     apart = piece.place[:, None] - mean[..., :2]
     own = covariance[..., 0, 0] + covariance[..., 1, 1]
     point = mean.copy()
-    point[..., :2] += (
-        apart * (own / (own + np.einsum("kii->k", piece.covariance)[:, None]))[..., None]
-    )
+    share = own / (own + np.einsum("kii->k", piece.covariance)[:, None])
+    point[..., :2] += apart * share[..., None]
     h, r = np.zeros((*own.shape, 3, 6)), np.zeros((*own.shape, 3, 3))
     h[..., :2, :2], h[..., 2, :] = np.eye(2), jacobian(point, scan.platform)[..., 1, :]
-    r[..., :2, :2], r[..., 2, 2] = (
-        piece.covariance[:, None],
-        scan.covariance[piece.found, 1, 1, None],
-    )
+    r[..., :2, :2] = piece.covariance[:, None]
+    r[..., 2, 2] = scan.covariance[piece.found, 1, 1, None]
     rate = measure(point, scan.platform)[..., 1] + apply(h, mean - point)[..., 2]
     return np.concatenate([apart, (scan.z[piece.found, 1, None] - rate)[..., None]], axis=-1), h, r

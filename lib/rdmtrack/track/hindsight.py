@@ -71,10 +71,8 @@ class Hindsight:
             noise = -process_noise(dt, np.diag([0.1, 0.1, 0]))  # since dt is negative
             mean, covariance = mean @ back.T, back @ covariance @ back.T + noise
             h = jacobian(mean, scan.platform)
-            covered = scan.covers(
-                measure(mean, scan.platform),
-                np.einsum("nii->ni", h @ covariance @ h.mT).clip(1e-18),
-            )
+            variance = np.einsum("nii->ni", h @ covariance @ h.mT).clip(1e-18)
+            covered = scan.covers(measure(mean, scan.platform), variance)
             clear = visible(known.blind_speed, *sight_speed(h[:, 1, 3:], mean, covariance)[:2])
             odds *= 1 - known.detection_probability * covered * clear
             yield scan.time, ids[odds > 1], mean[odds > 1], covariance[odds > 1]

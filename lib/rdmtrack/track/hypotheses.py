@@ -23,18 +23,14 @@ def clusters(claimed: sparse.csc_array) -> np.ndarray:
     """A label (n,) for each leaf. Leaves of different clusters cannot conflict."""
     rows, n = claimed.shape
     starts = np.pad(claimed.indptr, (0, rows), mode="edge")
-    graph = sparse.csr_array(
-        (claimed.data, claimed.indices + n, starts), shape=(n + rows, n + rows)
-    )
+    graph = sparse.csr_array((claimed.data, claimed.indices + n, starts), (n + rows, n + rows))
     return connected_components(graph, directed=False)[1][:n]
 
 
 def _pack(scores: np.ndarray, claimed: sparse.csc_array, whole: bool) -> np.ndarray:
-    limits = LinearConstraint(claimed, ub=1)
+    limits = {"constraints": LinearConstraint(claimed, ub=1), "bounds": Bounds(0, 1)}
     options = {"mip_rel_gap": 0, "presolve": whole, "node_limit": MOST_NODES}
-    return milp(
-        -scores, constraints=limits, bounds=Bounds(0, 1), integrality=whole, options=options
-    ).x
+    return milp(-scores, integrality=whole, options=options, **limits).x
 
 
 def best_hypothesis(scores: np.ndarray, trees: np.ndarray, history: np.ndarray) -> np.ndarray:

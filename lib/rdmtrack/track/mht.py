@@ -90,66 +90,57 @@ class Mht:
         """New targets a scan (n,), at each detection: many more where the radar has yet to look."""
         births = np.full(len(scan.z), self.settings.births_per_scan)
         if len(self.opening) < OPENING_SCANS:
-            variance, chance = (
-                np.einsum("nii->ni", scan.covariance),
-                self.estimates.detection_probability,
-            )
-            unseen = np.prod(
-                [1 - chance * old.covers(scan.z, variance) for old in self.opening], axis=0
-            )
+            variance = np.einsum("nii->ni", scan.covariance)
+            covered = np.array([old.covers(scan.z, variance) for old in self.opening])
+            unseen = np.prod(1 - self.estimates.detection_probability * covered, axis=0)
             births += unseen * max(len(scan.z) - false, 1.0)
             self.opening.append(scan)
         return births
 
     def _branch(self, scan: Scan, dt: float) -> Beliefs:
-        """Give each leaf a child for a miss and one for each detection in its gate; add births."""
-        s, known = self.settings, self.estimates
-        false, each = known.false_per_scan(len(scan.z)), np.arange(len(scan.z))
+        """Replace the leaves by their children, and start a tree at each detection."""
+        s, each = self.settings, np.arange(len(scan.z))
+        false = self.estimates.false_per_scan(len(scan.z))
         born = np.zeros(len(each), self.leaves.dtype)
-        born["history"], born["there"], born["hits"], born["id"], born["parent"] = (
-            UNBORN,
-            1,
-            1,
-            -1,
-            -1,
-        )
+        born["history"], born["id"], born["parent"] = UNBORN, -1, -1
+        born["there"] = born["hits"] = 1
         born["tree"] = born["history"][:, -1] = self.detections + each
-        self.newborn = np.log(s.births_per_scan / false)
         born["score"] = np.log(self._births(scan, false) / false)
-        leaves, beliefs = [born], [s.model.start(scan, each)]
-        if len(miss := self.leaves.copy()):
-            ahead = s.model.motion.predict(self.beliefs, dt, scan.z.shape[1] > 3, known.unrest)
-            view, chance = Outlook.of(ahead, scan), known.detection_probability
-            blind = s.model.blind_speed(known)
-            covered = scan.covers(view.z, view.variance)
-            missed, unseen = after_miss(view, chance * covered, blind)
-            updated, parent, found, likelihood = s.model.after_hits(view, scan, blind)
+        self.newborn = np.log(s.births_per_scan / false)
+        leaves, beliefs = self._children(scan, dt, false) if len(self.leaves) else ([], [])
+        self.leaves = np.concatenate([*leaves, born])
+        return joined([*beliefs, s.model.start(scan, each)])
 
-            there = miss["there"] * np.exp(-dt / known.lifetime)
-            watched = ahead.total((ahead.weight * covered).sum(1)) > 0.1
-            miss["exposed"] = (miss["history"][:, -1] >= 0) & (1 - unseen > 0.9 * chance)
-            miss["parent"], miss["gain"], miss["was_there"] = np.arange(len(miss)), 0, miss["there"]
-            waited, miss["unwatched"] = miss["unwatched"].copy(), (miss["unwatched"] + 1) * ~watched
-            there[miss["unwatched"] > 50 * self.revisit] = 0
-            active = np.r_[np.flatnonzero(watched | (there < s.gone)), parent]
-            looked = np.isin(miss["tree"], miss["tree"][active])
-            miss["history"][looked] = np.c_[
-                miss["history"][looked, 1:], np.full(looked.sum(), MISS)
-            ]
-            silence = 1 - there * (1 - unseen)  # no penalty where the beam was not
-            miss["score"] += np.log(silence)
-            miss["there"] = there * unseen / silence
+    def _children(self, scan: Scan, dt: float, false: float) -> tuple[list, list[Beliefs]]:
+        """Each leaf's child for a miss, then one for each detection in its gate; and beliefs."""
+        s, known, miss = self.settings, self.estimates, self.leaves.copy()
+        ahead = s.model.motion.predict(self.beliefs, dt, scan.z.shape[1] > 3, known.unrest)
+        view, chance = Outlook.of(ahead, scan), known.detection_probability
+        blind, covered = s.model.blind_speed(known), scan.covers(view.z, view.variance)
+        missed, unseen = after_miss(view, chance * covered, blind)
+        updated, parent, found, likelihood = s.model.after_hits(view, scan, blind)
 
-            hit = miss[parent]
-            odds = (there / silence)[parent] * chance * likelihood * scan.volume / false
-            hit["gain"] = np.log(odds.clip(1e-300))
-            hit["score"] += hit["gain"]
-            hit["history"][:, -1], hit["there"], hit["unwatched"] = self.detections + found, 1, 0
-            hit["hits"] += 1
-            self.revisit = waited[parent][hit["id"] >= 0].max(initial=self.revisit)
-            leaves, beliefs = [miss, hit, *leaves], [missed, updated, *beliefs]
-        self.leaves = np.concatenate(leaves)
-        return joined(beliefs)
+        there = miss["there"] * np.exp(-dt / known.lifetime)
+        watched = ahead.total((ahead.weight * covered).sum(1)) > 0.1
+        miss["exposed"] = (miss["history"][:, -1] >= 0) & (1 - unseen > 0.9 * chance)
+        miss["parent"], miss["gain"], miss["was_there"] = np.arange(len(miss)), 0, miss["there"]
+        waited, miss["unwatched"] = miss["unwatched"].copy(), (miss["unwatched"] + 1) * ~watched
+        there[miss["unwatched"] > 50 * self.revisit] = 0
+        active = np.r_[np.flatnonzero(watched | (there < s.gone)), parent]
+        looked = np.isin(miss["tree"], miss["tree"][active])
+        miss["history"][looked] = np.c_[miss["history"][looked, 1:], np.full(looked.sum(), MISS)]
+        silence = 1 - there * (1 - unseen)  # no penalty where the beam was not
+        miss["score"] += np.log(silence)
+        miss["there"] = there * unseen / silence
+
+        hit = miss[parent]
+        odds = (there / silence)[parent] * chance * likelihood * scan.volume / false
+        hit["gain"] = np.log(odds.clip(1e-300))
+        hit["score"] += hit["gain"]
+        hit["history"][:, -1], hit["there"], hit["unwatched"] = self.detections + found, 1, 0
+        hit["hits"] += 1
+        self.revisit = waited[parent][hit["id"] >= 0].max(initial=self.revisit)
+        return [miss, hit], [missed, updated]
 
     def _name(self, chosen: np.ndarray) -> None:
         """Give newly confirmed trees an id: that of the track they replace, or else a new one."""
@@ -182,12 +173,8 @@ class Mht:
         bar = np.full(len(trees), -np.inf)
         np.maximum.at(bar, tree[keep], leaves["score"][keep])
         bar[tree[chosen]] = best["score"]
-        spare = (
-            (leaves["id"] >= 0)
-            & (history[:, -1] < 0)
-            & (leaves["score"] > bar[tree] - 2 * s.margin)
-        )
-        keep &= spare | (leaves["score"] >= bar[tree] - s.margin)
+        spare = (leaves["id"] >= 0) & (history[:, -1] < 0)  # a track's miss gets twice the margin
+        keep &= leaves["score"] >= bar[tree] - s.margin * (1 + spare)
         hopeful = (leaves["there"] > s.gone) & (leaves["score"] > self.newborn - s.patience)
         keep &= (leaves["id"] >= 0) | hopeful
 
@@ -213,8 +200,7 @@ class Mht:
             weight = beliefs.total(beliefs.weight)[settled]
             known.count_modes(1 - weight[:, STEADY], dt)
             if known.given.blind_speed is None:
-                state = beliefs.total(np.einsum("pm,pmi->pi", beliefs.weight, beliefs.mean))[
-                    settled
-                ]
+                means = np.einsum("pm,pmi->pi", beliefs.weight, beliefs.mean)
+                state = beliefs.total(means)[settled]
                 sight = state[:, :3] - scan.platform[:3]
                 known.count_speeds((sight * state[:, 3:]).sum(1) / np.linalg.norm(sight, axis=1))

@@ -57,15 +57,11 @@ def after_miss(view: Outlook, chance: np.ndarray, blind: float) -> tuple[Beliefs
     speed, variance, cross = sight_speed(view.h[..., 1, 3:], b.mean, b.covariance)
     low, high, sigma = blind_edges(blind, speed, variance)
     silence = 1 - chance * visible(blind, speed, variance)
-    at_low, at_high = (
-        chance / silence * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) for x in (low, high)
-    )
+    at_low, at_high = chance / silence * np.exp(-np.square([low, high]) / 2) / np.sqrt(2 * np.pi)
     slope = (at_low - at_high) / sigma
     curvature = (low * at_low - high * at_high) / sigma**2 - slope**2
-    mean, covariance = (
-        b.mean + slope[..., None] * cross,
-        b.covariance + curvature[..., None, None] * outer(cross),
-    )
+    mean = b.mean + slope[..., None] * cross
+    covariance = b.covariance + curvature[..., None, None] * outer(cross)
     return Beliefs(b.owner, b.weight * silence, mean, covariance).normalised()
 
 
@@ -73,9 +69,7 @@ def near_pairs(view: Outlook, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
     """Parts and detections (k,) within the gate on every axis: a box round all modes' gates."""
     centre = view.z[np.arange(len(view.z)), view.beliefs.weight.argmax(1)]
     reach = np.abs(innovation(view.z, centre[:, None])) + GATE * np.sqrt(view.variance)
-    reach[..., 0] += (
-        view.z[..., 0] * reach[..., 2].clip(max=1) ** 2 / 8
-    )  # an arc leaves its tangent
+    reach[..., 0] += view.z[..., 0] * reach[..., 2].clip(max=1) ** 2 / 8  # an arc's sag
     reach, noise = reach.max(1), GATE * np.sqrt(np.einsum("nii->ni", scan.covariance))
     widest = np.hypot(reach[:, 0], noise[:, 0].max(initial=0))
     part, found = runs(*np.searchsorted(scan.z[:, 0], centre[:, 0] + [-widest, widest]))
@@ -105,10 +99,8 @@ class Model:
             return np.zeros(len(found), bool)
         weight = view.beliefs.weight[part]
         own = (weight * view.variance[part, :, 2]).sum(1) / weight.sum(1)
-        new = own > 0.5  # a vague prior, centred on its detection
-        return (
-            significance(scan, found, np.where(new, scan.covariance[found, 2, 2], own)) > HAND_OVER
-        )
+        own = np.where(own > 0.5, scan.covariance[found, 2, 2], own)  # a new track's prior is vague
+        return significance(scan, found, own) > HAND_OVER
 
     def start(self, scan: Scan, found: np.ndarray) -> Beliefs:
         """A belief for each of these detections (n,), by an update from a vague prior."""
@@ -137,15 +129,13 @@ class Model:
 
         `pairs` of parts and detections, if given, are taken in place of those in the gate.
         """
-        b, parent, found = self.correct(
-            view, scan, *(pairs or near_pairs(view, scan)), np.inf if pairs else GATE
-        )
+        gate = np.inf if pairs else GATE
+        b, parent, found = self.correct(view, scan, *(pairs or near_pairs(view, scan)), gate)
         if blind:
             sight = b.mean[..., :3] - scan.platform[:3]
             sight /= scan.z[found[b.owner], 0, None, None]
-            b.weight[:] *= visible(blind, *sight_speed(sight, b.mean, b.covariance)[:2]).clip(
-                GLIMPSE
-            )
+            speed, variance, _ = sight_speed(sight, b.mean, b.covariance)
+            b.weight[:] *= visible(blind, speed, variance).clip(GLIMPSE)
         b, likelihood = b.normalised()
         return b, parent, found, likelihood
 
@@ -184,8 +174,5 @@ class Model:
 def _cross_term(view: Outlook, part: np.ndarray, azimuth_variance: np.ndarray) -> np.ndarray:
     """The variance (k, modes) in range-rate that linearising leaves out."""
     angle = 1 / (1 / view.variance[part, :, 2] + 1 / azimuth_variance[:, None])
-    return (
-        angle
-        * (view.beliefs.covariance[part, :, 3, 3] + view.beliefs.covariance[part, :, 4, 4])
-        / 2
-    )
+    covariance = view.beliefs.covariance
+    return angle * (covariance[part, :, 3, 3] + covariance[part, :, 4, 4]) / 2

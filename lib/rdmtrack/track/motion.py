@@ -125,10 +125,8 @@ class StopAndGo(Motion):
         gain = np.where(change == 0, 1, np.maximum(speed + change, CREEP) / speed).astype(complex)
         swing = push * self.turning / np.maximum(speed[:, LEFT:BRAKING], 4)
         gain[:, LEFT:BRAKING] = np.exp(swing * [1j, -1j])
-        turning, changing = (
-            (self.turn_along, self.turn_across),
-            (self.change_along, self.change_across),
-        )
+        turning = self.turn_along, self.turn_across
+        changing = self.change_along, self.change_across
         pairs = [(self.steady, self.steady), turning, turning, changing, (1e-6, 1e-6), changing]
         along, across = np.array(pairs).T[..., None, None]
         noise = np.zeros((*gain.shape, 3, 3))

@@ -45,11 +45,8 @@ def _true_pairs(
     right, flipped = (np.abs(step[:, 0] - sign * travel) < slack for sign in (1, -1))
     near = np.abs(wrap(step[:, 2])) < 4 * noise[:, 2] + FASTEST * dt / z[i, 0]
     votes = (right.astype(int) - flipped) * near
-    return (
-        votes.sum(),
-        5 * np.sqrt(np.abs(votes).sum()) + 1,
-        np.isin(np.arange(len(z)), j[votes != 0]),
-    )
+    later = np.isin(np.arange(len(z)), j[votes != 0])
+    return votes.sum(), 5 * np.sqrt(np.abs(votes).sum()) + 1, later
 
 
 def check_plausible(
@@ -69,12 +66,9 @@ def check_plausible(
     if count < -margin:
         cause = "ranges contradict the sign of range_rate, which must be positive when receding"
         refuse(detections, later, cause)
-    slips = {
-        degrees: _true_pairs(time, z * np.r_[1, 1, [np.pi / 180] * (z.shape[1] - 2)], sigma),
-        "ranges move as if time were in milliseconds, not seconds": _true_pairs(
-            time / 1000, z, sigma
-        ),
-    }
-    for cause, (mended, margin, later) in slips.items():
+    in_radians = z * np.r_[1, 1, [np.pi / 180] * (z.shape[1] - 2)]
+    slow = "ranges move as if time were in milliseconds, not seconds"
+    for cause, when, seen in ((degrees, time, in_radians), (slow, time / 1000, z)):
+        mended, margin, later = _true_pairs(when, seen, sigma)
         if mended > margin and count < mended / 3:
             refuse(detections, later, cause)

@@ -42,9 +42,8 @@ def _corrected(
 ) -> Beliefs:
     """The beliefs (n,) after each one's own detection (n,), or miss."""
     view, blind = Outlook.of(ahead, scan), model.blind_speed(known)
-    missed, _ = after_miss(
-        view, known.detection_probability * scan.covers(view.z, view.variance), blind
-    )
+    chance = known.detection_probability * scan.covers(view.z, view.variance)
+    missed, _ = after_miss(view, chance, blind)
     part = np.flatnonzero(found[ahead.owner] >= 0)
     updated, hit, _, _ = model.after_hits(view, scan, blind, (part, found[ahead.owner[part]]))
     order = np.arange(len(found))

@@ -19,10 +19,7 @@ def _rows(time: float, ids: np.ndarray, mean: np.ndarray, covariance: np.ndarray
 
 
 def track(
-    detections: pd.DataFrame,
-    scans: pd.DataFrame,
-    settings: Settings,
-    smooth: bool = False,
+    detections: pd.DataFrame, scans: pd.DataFrame, settings: Settings, smooth: bool = False
 ) -> pd.DataFrame:
     """The rows of tracks.csv: as known at each scan, or with `smooth`, in hindsight."""
     tracker, rows = Mht(settings), [np.empty((0, len(COLUMNS)))]
