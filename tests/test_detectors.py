@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from rdmtrack import Frame, Radar, detect_frames, frame_from_cube, simulate_map, simulate_scenario
 from rdmtrack.detect import pipeline
 from rdmtrack.detect.cfar import cfar_scores
 from rdmtrack.detect.stap import stap
+from rdmtrack.detect.views import BEAM_DENSITY, make_views
 from rdmtrack.evaluate.roc import match
 from rdmtrack.radar.geometry import measure, wrap
 from rdmtrack.simulate.physical import illuminate
@@ -186,3 +188,18 @@ def test_the_real_recording(recording, detector):
     for mover in [(61, 58), (60, 71)]:
         assert np.abs(found - mover).max(1).min() < 1.5
     assert np.abs(found[:, 1] - 64).max() < 32
+
+
+@pytest.mark.parametrize("shape", [(70, 45, 1), (101, 64, 3), (96, 33, 5)])
+def test_views_equal_scipys_filters_and_hold_the_strongest_beam(shape):
+    views = make_views(stap(simulate_map(0, Radar(*shape), count=5)[0]))
+    plain, fan = views.fields[0], views.fields[0].antenna.fan(BEAM_DENSITY)
+    for view, (i, j) in zip(views.fields[1:], np.ndindex(2, 2), strict=True):
+        theirs = ndimage.correlate1d(plain.planes, views.filters[0][i].conj(), 1)
+        theirs = ndimage.correlate1d(theirs, views.filters[1][j].conj(), 2, mode="wrap")
+        np.testing.assert_allclose(view.planes[:, 5:-5], theirs[:, 5:-5], atol=1e-3)
+    powers = [
+        np.abs(view.beams(fan)).max(0) ** 2 * view.per_cell(scale)
+        for view, scale in zip(views.fields, views.scales, strict=True)
+    ]
+    np.testing.assert_allclose(views.best, np.max(powers, axis=0), rtol=1e-4, atol=1e-6)

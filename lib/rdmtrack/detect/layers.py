@@ -27,8 +27,8 @@ def standardise(weights: Weights, x: Array) -> Array:
 
 
 def linear(weights: Weights, name: str, x: Array) -> Array:
-    """x W^T + b."""
-    return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+    """x W^T + b, laid out by columns: NumPy is slow over short rows."""
+    return (weights[f"{name}.weight"] @ x.T).T + weights[f"{name}.bias"]
 
 
 def normalise(weights: Weights, name: str, x: Array) -> Array:

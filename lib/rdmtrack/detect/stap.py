@@ -40,17 +40,27 @@ class Stap:
         `offsets` (k,) are direction cosines off the beam's centre.
         """
         out = np.empty((len(offsets), *self.filled.shape), np.complex64)
-        self._steer(offsets, self.samples > 0, out, np.empty((0, 0), np.float32))
+        self._steer(offsets, 1, self.planes[None], out, np.empty((0, 0), np.float32))
         return out
 
-    def strongest(self, offsets: np.ndarray, scale: np.ndarray, best: np.ndarray) -> np.ndarray:
-        """Raise `best` (rows, columns) to each of those beams' power, times `scale` a block."""
-        self._steer(offsets, scale * (self.samples > 0), np.empty((0, 0, 0), np.complex64), best)
+    def strongest(
+        self,
+        offsets: np.ndarray,
+        scale: np.ndarray,
+        best: np.ndarray,
+        maps: Any = None,
+    ) -> np.ndarray:
+        """Raise `best` (rows, columns) to each of those beams' power, times `scale` a block.
+
+        Other `maps` (k, m, rows, columns) with this interference may take this one's place.
+        """
+        none = np.empty((0, 0, 0), np.complex64)
+        self._steer(offsets, scale, self.planes[None] if maps is None else maps, none, best)
         return best
 
-    def _steer(self, offsets: np.ndarray, scale: np.ndarray, *out: np.ndarray) -> None:
-        s, scale = self.antenna.steering(offsets).astype(np.complex64), scale.astype(np.float32)
-        share(_beams, len(scale), self.planes, self.whitener, s, scale, *out)
+    def _steer(self, offsets: np.ndarray, scale: np.ndarray | int, *arrays: np.ndarray) -> None:
+        s, scale = self.antenna.steering(offsets).astype(np.complex64), scale * (self.samples > 0)
+        share(_beams, len(scale), self.whitener, s, scale.astype(np.float32), *arrays)
 
     def tail(self) -> tuple[np.ndarray, np.ndarray]:
         """a and b (blocks, columns) of P(|w^H x|^2 > t) = (1 + a t)^-b on interference.
@@ -81,28 +91,29 @@ def at_blocks(per_block: np.ndarray, cells: np.ndarray) -> np.ndarray:
 def _beams(
     first: int,
     last: int,
-    planes: np.ndarray,
     whitener: np.ndarray,
     steering: np.ndarray,
     scale: np.ndarray,
+    maps: np.ndarray,
     beams: np.ndarray,
     best: np.ndarray,
 ) -> None:
     """Fill whichever of `beams` and `best` is not empty."""
-    m, rows, columns = planes.shape
+    count, m, rows, columns = maps.shape
     weights, beam = np.empty((m, columns), np.complex64), np.empty(columns, np.complex64)
     for block in range(first, last):
         factor = scale[block]
         for k, s in enumerate(steering):
             adaptive_weights(whitener[block], s, weights)
-            for row in range(block * BLOCK, min((block + 1) * BLOCK, rows)):
-                beam[:] = 0
+            for view, down in np.ndindex(count, min(BLOCK, rows - block * BLOCK)):
+                beam[:], row = 0, block * BLOCK + down
                 for a in range(m):
-                    w, x = weights[a], planes[a, row]
+                    w, x = weights[a], maps[view, a, row]
                     for c in range(columns):
                         beam[c] += w[c].conjugate() * x[c]
                 if len(beams):
-                    beams[k, row] = beam * factor
+                    for c in range(columns):  # an array expression takes seconds to compile
+                        beams[k, row, c] = beam[c] * factor[c]
                 else:
                     line = best[row]
                     for c in range(columns):

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from rdmtrack.detect.peaks import WINDOW, find_peaks
 from rdmtrack.detect.stap import Stap, interference
-from rdmtrack.radar.kernels import add_multiple, kernel, share
+from rdmtrack.radar.kernels import kernel, share
 from rdmtrack.radar.taper import FLAT, Taper, Tapers
 
 REACH = 5  # of each filter, in cells
@@ -36,6 +36,21 @@ class Views:
 
 
 @kernel
+def _correlate(x: np.ndarray, step: int, taps: np.ndarray, out: np.ndarray) -> None:
+    """out[c] = sum over t of taps[t] x[c + t step], in a form that compiles to vector loops."""
+    by_real, by_imag = np.empty_like(out), np.empty_like(out)
+    flat, p, q = x.view(np.float32), by_real.view(np.float32), by_imag.view(np.float32)
+    for k in range(len(p)):
+        a = b = np.float32(0)
+        for t in range(TAPS):
+            value = flat[np.uint64(k + 2 * t * step)]
+            a, b = a + taps[t].real * value, b + taps[t].imag * value
+        p[k], q[k] = a, b
+    for c in range(len(out)):
+        out[c] = by_real[c] + np.complex64(1j) * by_imag[c]
+
+
+@kernel
 def _filter(
     first: int,
     last: int,
@@ -45,7 +60,7 @@ def _filter(
     whole: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Both pairs of filters into `out` (2, 2, m, rows, columns); zero where not `whole`."""
+    """Into `out` (Doppler shift, range shift, m, rows, columns); zero where not `whole`."""
     m, rows, columns = planes.shape
     line = np.empty(columns + 2 * REACH, np.complex64)
     inner = line[REACH:]
@@ -53,16 +68,12 @@ def _filter(
         for row in range(first, last):
             top, keep = max(min(row - REACH, rows - TAPS), 0), whole[row]
             for i in range(2):
-                line[:] = 0
-                for tap in range(TAPS):
-                    add_multiple(inner, along_range[i, tap], planes[a, top + tap])
+                _correlate(planes[a, top:].ravel(), columns, along_range[i], inner[:columns])
                 for c in range(REACH):
                     line[c], inner[columns + c] = inner[columns - REACH + c], inner[c]
                 for j in range(2):
-                    view = out[i, j, a, row]
-                    view[:] = 0
-                    for tap in range(TAPS):
-                        add_multiple(view, along_doppler[j, tap], line[tap : tap + columns])
+                    view = out[j, i, a, row]
+                    _correlate(line, 1, along_doppler[j], view)
                     for c in range(columns):
                         view[c] *= np.float32(keep[c])
 
@@ -114,10 +125,10 @@ def make_views(field: Stap) -> Views:
     used, bright = whole.copy(), np.divmod(np.flatnonzero(plain > CENSOR), shape[1])
     used[*((np.column_stack(bright)[:, None] + WINDOW) % shape).T] = False
     tapers = field.tapers[0].after(filters[0][0]), field.tapers[1].after(filters[1][0])
-    found = [interference(view, used, tapers) for view in planes[0]]  # alike at both range shifts
-    fields = [replace(field, planes=planes[i, j], **found[j]) for i, j in np.ndindex(2, 2)]
+    found = [interference(pair[0], used, tapers) for pair in planes]  # alike at both range shifts
+    fields = [replace(field, planes=planes[j, i], **found[j]) for i, j in np.ndindex(2, 2)]
     scales += [_scale(view) for view in fields[:2]] * 2
     best = plain.copy()
-    for view, scale in zip(fields, scales[1:], strict=True):
-        view.strongest(fan, scale, best)
+    for view, scale, pair in zip(fields, scales[1:], planes, strict=False):
+        view.strongest(fan, scale, best, pair)
     return Views([field, *fields], scales, filters, plain, best)

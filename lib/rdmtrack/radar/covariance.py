@@ -17,32 +17,34 @@ BLOCK = 8  # rows that share one estimate
 def _window_mean(
     first: int, last: int, planes: np.ndarray, used: np.ndarray, window: tuple, out: np.ndarray
 ) -> None:
-    """One entry of the matrix after another, so that its running sums stay in the cache."""
-    (m, rows, columns), (along_range, width, scale) = planes.shape, window
-    span, half, places = len(along_range), width // 2, np.flatnonzero(along_range)
-    ring = np.empty((span, columns), np.complex64)  # x y* summed over each block within reach
+    """Three entries of the matrix at a time, so that their running sums stay in the cache."""
+    (m, rows, columns), (span, places, width, scale) = planes.shape, window
+    half, entries = width // 2, [(a, b) for a in range(m) for b in range(a + 1)]
+    rings = np.empty((3, span, columns), np.complex64)  # x y* summed over each block within reach
     line = np.empty(columns + 2 * half, np.complex64)
-    for a, b in zip(*np.tril_indices(m)):  # noqa: B905
+    for group in range(0, len(entries), 3):
         for newest in range(first - span // 2, last + span // 2):
-            total, block = ring[newest % span], newest - span // 2
-            total[:] = 0
-            for row in range(max(newest * BLOCK, 0), min((newest + 1) * BLOCK, rows)):
-                x, y, use = planes[a, row], planes[b, row], used[row]
-                for c in range(columns):
-                    total[c] += x[c] * y[c].conjugate() * np.float32(use[c])
-            if block >= first:
-                line[:] = 0
-                inner, mean, factor = line[half:], out[block, a, b], scale[block]
-                for place in places:
-                    part = ring[(block - span // 2 + place) % span]
+            for entry in range(group, min(group + 3, len(entries))):
+                (a, b), ring, block = entries[entry], rings[entry % 3], newest - span // 2
+                total = ring[newest % span]
+                total[:] = 0
+                for row in range(max(newest * BLOCK, 0), min((newest + 1) * BLOCK, rows)):
+                    x, y, use = planes[a, row], planes[b, row], used[row]
                     for c in range(columns):
-                        inner[c] += part[c]
-                for c in range(half):
-                    line[c], inner[columns + c] = inner[columns - half + c], inner[c]
-                for k in range(width):
-                    part = line[k:]
-                    for c in range(columns):
-                        mean[c] += part[c] * factor[c]
+                        total[c] += x[c] * y[c].conjugate() * np.float32(use[c])
+                if block >= first:
+                    line[:] = 0
+                    inner, mean, factor = line[half:], out[block, a, b], scale[block]
+                    for place in places:
+                        part = ring[(block - span // 2 + place) % span]
+                        for c in range(columns):
+                            inner[c] += part[c]
+                    for c in range(half):
+                        line[c], inner[columns + c] = inner[columns - half + c], inner[c]
+                    for k in range(width):
+                        part = line[k:]
+                        for c in range(columns):
+                            mean[c] += part[c] * factor[c]
 
 
 def window_covariance(
@@ -59,7 +61,8 @@ def window_covariance(
     count = ndimage.correlate1d(count, along_range, axis=0, mode="constant")
     count = ndimage.correlate1d(count, np.ones(width), axis=1, mode="wrap").astype(np.float32)
     out = np.zeros((len(count), m, m, columns), np.complex64)
-    share(_window_mean, len(count), planes, used, (along_range, width, 1 / count.clip(1)), out)
+    window = len(along_range), np.flatnonzero(along_range), width, 1 / count.clip(1)
+    share(_window_mean, len(count), planes, used, window, out)
     return out, count
 
 
@@ -114,7 +117,8 @@ def adaptive_weights(whitener: np.ndarray, s: np.ndarray, out: np.ndarray) -> No
             entry, w = whitener[a, b], out[b]
             for c in range(columns):
                 w[c] += entry[c].conjugate() * white[c]
-    scale = np.float32(1) / np.sqrt(gain)
+    for c in range(columns):
+        gain[c] = np.float32(1) / np.sqrt(gain[c])
     for a in range(m):
         for c in range(columns):
-            out[a, c] *= scale[c]
+            out[a, c] *= gain[c]
