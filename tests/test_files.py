@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
+import rdmtrack
 from rdmtrack import Radar, load_frame, read_table, simulate_map, track_detections, write_table
 
 FRAME = simulate_map(0, Radar(40, 32), count=1)[0]
@@ -135,3 +136,16 @@ def test_a_repeated_row_is_refused(tables, which):
     given[which] = pd.concat([given[which], given[which][3:4]])
     with pytest.raises(ValueError, match="given twice"):
         track_detections(*given)
+
+
+def test_a_frame_is_not_written_under_a_name_that_cannot_be_read(tmp_path):
+    with pytest.raises(ValueError, match="written as .npz"):
+        rdmtrack.save_frame(rdmtrack.simulate_map(0, rdmtrack.Radar(32, 32))[0], tmp_path / "a.MAT")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_map_is_ringed_from_a_file_of_detections_without_azimuths(tmp_path):
+    (tmp_path / "found.csv").write_text("range,range_rate,azimuth\n10000,1.5,\n")
+    frame, _ = rdmtrack.simulate_map(0, rdmtrack.Radar(32, 32))
+    rings = rdmtrack.plot_frame(frame, tmp_path / "found.csv").axes[0].lines[0]
+    assert rings.get_xydata().tolist() == [[1.5, 10000]]

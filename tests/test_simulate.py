@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.stats import poisson
 
 from rdmtrack import (
     Radar,
+    detect_frames,
     fit_sensor_model,
     load_frame,
     load_sensor_model,
@@ -72,3 +74,13 @@ def test_frames_saved_side_by_side_equal_those_drawn_in_turn(tmp_path):
     scene.save_frames(tmp_path)
     for path, frame in zip(sorted(tmp_path.iterdir()), scene.frames(), strict=True):
         np.testing.assert_allclose(load_frame(path).rdm, frame.rdm, atol=1e-4)
+    with pytest.raises(ValueError, match="already holds frames"):
+        scene.save_frames(tmp_path)
+
+
+@pytest.mark.parametrize("channels", [2, 3, 8])
+def test_movers_in_a_frame_do_not_become_its_clutter(channels):
+    frame, _ = simulate_map(1, Radar(256, 128, channels), count=10, snr_db=28)
+    model = fit_sensor_model(frame)
+    alarms = sum(len(detect_frames(model.draw(s, count=0)[0], "cfar")[0]) for s in range(30))
+    assert alarms <= poisson.ppf(0.999, 30 * 256 * 128 * 1e-6)

@@ -14,6 +14,7 @@ import rdmtrack
 app = typer.Typer(
     help="Detect and track ground targets in range-Doppler maps. Units are SI and radians.",
     epilog="Example: rdmtrack simulate --scenario move-stop-move -o scene",
+    context_settings={"help_option_names": ["-h", "--help"]},
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -38,8 +39,6 @@ def simulate(
 ) -> None:
     """Write a scenario's frames (2 MB each at the default size) and truth.csv."""
     scene = rdmtrack.simulate_scenario(scenario, seed, duration, rows, columns)
-    if any(out.glob("frame_*.npz")) or (out / "truth.csv").exists():
-        raise ValueError(f"{out} already holds frames or truth.csv; choose an empty folder")
     scene.save_frames(out)
     rdmtrack.write_table(scene.truth, out / "truth.csv")
     print(f"{len(scene.times)} frames and truth.csv in {out}")
@@ -52,7 +51,7 @@ def detect(
     detector: Annotated[str | None, DETECTOR] = None,
     false_alarm_rate: Annotated[float, Option(help="The chance for each cell.")] = 1e-6,
     weights: Annotated[Path | None, Option(help="A safetensors file, or its folder.")] = None,
-    plot: Annotated[bool, Option("--plot", help="Also draw the first frame, as a .png.")] = False,
+    plot: Annotated[bool, Option("--plot", help="Also draw one frame, as a .png.")] = False,
     device: Annotated[str | None, DEVICE] = None,
     scheduler: Annotated[str | None, SCHEDULER] = None,
 ) -> None:
@@ -76,10 +75,15 @@ def detect(
         from rdmtrack.plots.style import save
 
         bad = tuple(cause.split(": ")[0] for cause in failure.causes) if failure else ()
-        place = next(place for place, file in enumerate(files) if str(file) not in bad)
-        frame = rdmtrack.load_frame(files[place])
-        own = detections["time"] == (place if frame.time is None else frame.time)
-        save(rdmtrack.plot_frame(frame, detections[own]), out / "detections.png")
+        good = [(place, file) for place, file in enumerate(files) if str(file) not in bad]
+        for place, file in good:  # the first with a detection
+            frame = rdmtrack.load_frame(file)
+            own = detections[detections["time"] == (place if frame.time is None else frame.time)]
+            if len(own) or detections.empty:
+                break
+        figure = rdmtrack.plot_frame(frame, own)
+        figure.suptitle(file.name, parse_math=False)
+        save(figure, out / "detections.png")
     if failure:
         raise failure
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
@@ -11,6 +10,7 @@ from matplotlib.image import AxesImage
 from rdmtrack.plots.style import BLUE, RED, RING, legend_below, panels
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.frame_files import as_frame
+from rdmtrack.radar.tables import Table, checked
 
 LABELS = {"xlabel": "range-rate (m/s)", "ylabel": "range (m)"}
 
@@ -36,14 +36,15 @@ def draw_map(ax: Axes, frame: Frame, image: np.ndarray | None = None) -> AxesIma
 
 def plot_frame(
     frame: Frame | str | Path,
-    detections: pd.DataFrame | None = None,
+    detections: Table | None = None,
     endo: np.ndarray | None = None,
 ) -> Figure:
     """A map, with its `detections` ringed and the edges of the `endo` columns drawn."""
     frame, (figure, ax) = as_frame(frame), panels(size=(8, 5.5))
     figure.colorbar(draw_map(ax, frame), label="power over noise (dB)")
     if detections is not None:
-        ax.plot(detections["range_rate"], detections["range"], **RING, label="detections")
+        rings = checked(detections, "rings")
+        ax.plot(rings["range_rate"], rings["range"], **RING, label="detections")
     for edge in [] if endo is None else np.flatnonzero(np.diff(endo)):
         ax.axvline(frame.range_rate[edge : edge + 2].mean(), color=RED, label="endo-exo divide")
     return legend_below(figure)

@@ -69,4 +69,6 @@ def as_frame(source: Frame | str | Path) -> Frame:
 
 def save_frame(frame: Frame, path: str | Path) -> None:
     """Write a frame as `.npz`."""
+    if Path(path).suffix.lower() == ".mat":
+        raise ValueError(f"{path}: frames are written as .npz, not as MATLAB's files")
     write_npz(path, **{k: v for k, v in vars(frame).items() if v is not None})

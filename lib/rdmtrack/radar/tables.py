@@ -24,6 +24,7 @@ COVARIANCES = {
 }
 REQUIRED = {
     "detections": ["time", *AXES, *(f"sigma_{axis}" for axis in AXES)],
+    "rings": ["range", "range_rate"],  # all that drawing detections on a map needs
     "scans": ["time", *PLATFORM],
     "tracks": ["time", "track", "east", "north"],
     "truth": ["time", "target", "east", "north"],

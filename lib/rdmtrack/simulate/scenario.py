@@ -63,6 +63,9 @@ class Scenario:
     def save_frames(self, folder: str | Path) -> None:
         """Write every frame. One is too small to keep two cores busy, so several go at once."""
 
+        if any(Path(folder).glob("frame_*.npz")) or Path(folder, "truth.csv").exists():
+            raise ValueError(f"{folder} already holds frames or truth.csv; choose an empty folder")
+
         def save(index: int) -> None:
             save_frame(self.dwell(index)[0], Path(folder, f"frame_{index:04d}.npz"))
 

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
+from scipy.special import gammainccinv
 
 from rdmtrack.radar.antenna import Antenna
-from rdmtrack.radar.covariance import BLOCK, window_covariance
+from rdmtrack.radar.covariance import BLOCK, whiten, window_covariance
 from rdmtrack.radar.files import write_npz
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.frame_files import as_frame, read_npz
@@ -15,6 +17,7 @@ from rdmtrack.radar.taper import Taper, Tapers, measure_tapers
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
 
 FORMAT = 1
+AROUND = np.array([1] * 8 + [0] * 3 + [1] * 8)  # blocks of rows that a cell is compared with
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ def load_sensor_model(path: str | Path) -> SensorModel:
     """Read what `SensorModel.save` wrote."""
     try:
         stored = read_npz(Path(path))
-        if stored.pop("sensor_model") != FORMAT:
-            raise ValueError(f"its format is not {FORMAT}")
+        if stored.pop("sensor_model", None) != FORMAT:
+            raise ValueError(f"it is not one that SensorModel.save wrote, in format {FORMAT}")
         noise, endo, clutter, middles = map(stored.pop, ("noise", "endo", "clutter", "middles"))
         first, second = (Taper(stored.pop(f"taper_{axis}"), middles[axis]) for axis in (0, 1))
         blank = np.broadcast_to(np.complex64(0), (len(first.weights), len(endo), len(noise)))
@@ -86,11 +89,31 @@ def find_ridge(power: np.ndarray) -> np.ndarray:
     return np.roll(run, peak)
 
 
+def find_movers(planes: np.ndarray) -> np.ndarray:
+    """The cells (rows, columns) around each one that the clutter nearby cannot explain.
+
+    Left in, a mover would become a stripe of clutter along range. The ridge's crest is spared,
+    since what is bright there is the ground.
+    """
+    m, rows, columns = planes.shape
+    lower, count = window_covariance(planes, np.asarray(planes.any(0)), AROUND, min(columns, 5))
+    whitener = whiten(lower, 1e-5 * np.einsum("biic->bc", lower.real) + 1e-20)
+    blocks = zip(whitener, np.split(planes, range(BLOCK, rows, BLOCK), axis=1), strict=True)
+    white = (np.einsum("abc,brc->arc", w, x) for w, x in blocks)
+    energy = np.concatenate([(np.abs(z) ** 2).sum(0) for z in white])  # x^H R^-1 x
+    spare = count.repeat(BLOCK, axis=0)[:rows] / 4 - m  # a taper leaves 1 sample to 4 cells
+    bright = energy * spare > gammainccinv(m, 1e-10) * (spare + m)
+    crest = np.median(np.abs(planes[0]), axis=0).argmax()
+    bright[:, (crest + np.arange(-2, 3)) % columns] = False
+    return ndimage.maximum_filter(bright, 5, mode="wrap")
+
+
 def fit_sensor_model(frame: Frame | str | Path, window_blocks: int = 17) -> SensorModel:
     """Fit noise to the exo-clutter cells, and clutter to a window moving along range.
 
     The window is `window_blocks` blocks of 8 rows long and a 64th of the ridge wide. Its
     covariance holds noise too, which is taken out so that equation 7 does not count it twice.
+    Movers in the frame are left out.
     """
     frame = as_frame(frame)
     planes, live = frame.planes()
@@ -101,7 +124,7 @@ def fit_sensor_model(frame: Frame | str | Path, window_blocks: int = 17) -> Sens
     exo = power[:, ~endo]
     noise = np.median(exo[exo.any(-1)], axis=0) / np.log(2)  # an exponential's median to its mean
     window = np.ones(window_blocks), endo.sum() // 64 | 1
-    lower, _ = window_covariance(planes, np.asarray(planes.any(0)), *window)
+    lower, _ = window_covariance(planes, planes.any(0) & ~find_movers(planes), *window)
     total = np.zeros((len(lower), endo.sum(), len(live), len(live)), complex)
     total[..., np.flatnonzero(live)[:, None], live] = np.moveaxis(lower[..., endo], -1, 1)
     clutter = _eigen_map(units * total - np.diag(noise), np.positive)
