@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import papermill
+from traitlets.config import Config
 
 from rdmtrack import simulate_scenario
 
@@ -33,7 +34,8 @@ def own_data(folder: Path) -> float:
     parameters = {"FOLDER": str(folder), "FRAMES": str(folder / "frames")}
     start = time.perf_counter()
     source = ROOT / "notebooks" / "07_your_own_data.ipynb"
-    papermill.execute_notebook(source, None, parameters, progress_bar=False)
+    private = Config(KernelManager={"transport": "ipc", "ip": str(folder / "kernel")})
+    papermill.execute_notebook(source, None, parameters, progress_bar=False, config=private)
     return time.perf_counter() - start
 
 

@@ -18,7 +18,8 @@ SCATTER = pd.Series([-1.0, -0.5, 0.0, 0.5, 1.0])
         (0.02, 0.1, 0.02, claims.UNCLEAR),
         (0.0, 0.0, 0.005, claims.UNCLEAR),
         (0.1, 0.001, 0.4, claims.PARTLY),
-        (0.1, 1.0, 0.4, claims.NO),
+        (0.1, 1.0, 0.4, claims.UNCLEAR),
+        (0.1, 0.2, 0.4, claims.NO),
         (-0.1, 0.001, 0.1, claims.NO),
     ],
 )

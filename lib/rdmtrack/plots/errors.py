@@ -16,7 +16,7 @@ def plot_residuals(sample: dict[str, np.ndarray]) -> Figure:
     level, endo = 10 * np.log10(sample["sinr"]), sample["endo"]
     for ax, error, label in zip(axes, sample["residual"].T, labels, strict=True):
         for name, rows, colour in (("endo", endo, ORANGE), ("exo", ~endo, BLUE)):
-            ax.plot(level[rows], error[rows], ".", ms=1.5, color=colour, label=f"{name}-clutter")
+            ax.plot(level[rows], error[rows], ".", ms=2.5, color=colour, label=f"{name}-clutter")
         limit = 1.3 * np.quantile(np.abs(error), 0.99)
         ax.set(xlabel="SINR after STAP (dB)", ylabel=label, ylim=(-limit, limit))
     return legend_below(figure)
@@ -60,4 +60,4 @@ def plot_efficiency(ratios: dict[str, pd.DataFrame]) -> Figure:
         rms[name] = (bins.mean() ** 0.5)[bins.size() >= min(30, bins.size().max())]
     both = pd.concat(rms, axis=1).sort_index().rename_axis("SNR over both channels (dB)")
     tables = {axis: both.xs(axis, axis=1, level=1).assign(Bound=1.0) for axis in table}
-    return plot_lines(tables, "RMS error over the Cramér-Rao bound", ylim=(0, None))
+    return plot_lines(tables, "RMS error over the bound", ylim=(0, None))

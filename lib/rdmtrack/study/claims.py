@@ -118,13 +118,13 @@ def paired(scores: pd.DataFrame, system: str, other: str) -> pd.DataFrame:
 
 def gap_verdict(gap: pd.Series, theirs: float, slack: float) -> tuple[str, str]:
     """Do our differences between two systems, one a seed, bear out the paper's?"""
-    clear = gap.mean() * theirs > 0 and abs(gap.mean()) > half_width(gap)
-    if abs(gap.mean() - theirs) > slack:
-        missed = NO, f"off by more than {slack:.2g}, and not clearly the paper's way"
-        return (PARTLY, "the same way, by another amount") if clear else missed
-    if clear:
-        return YES, f"within {slack:.2g}, and clearly the same way"
-    return UNCLEAR, f"within {slack:.2g}, but our seeds do not tell it from no difference"
+    off, doubt = abs(gap.mean() - theirs), half_width(gap)
+    if gap.mean() * theirs > 0 and abs(gap.mean()) > doubt:
+        near = YES, f"within {slack:.2g}, and clearly the same way"
+        return near if off <= slack else (PARTLY, "the same way, by another amount")
+    if off > max(slack, doubt):
+        return NO, f"off by more than {slack:.2g} and our interval, and not clearly the paper's way"
+    return UNCLEAR, "near the paper's, but not clearly a change its way"
 
 
 def tracking_claims(scores: pd.DataFrame, false: pd.Series) -> Claims:
