@@ -1,4 +1,4 @@
-"""Seconds and memory for one full-size map, beside plain NumPy in one run. About 3 minutes."""
+"""Seconds and memory for one full-size map, beside plain NumPy in one run. About 8 minutes."""
 
 import subprocess
 import sys

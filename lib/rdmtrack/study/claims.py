@@ -100,7 +100,7 @@ def detection_claims(protocol: Trial, gaussian: Trial) -> Claims:
         verdict = YES if lead >= 0 else NO, "with input after STAP, where the paper's is raw"
         if name == RAW:
             verdict = UNTESTABLE, "ours trains for minutes, and the paper's on 176,000 maps"
-        claim = f"{name}: least lead in TPR over CFAR at any FPR"
+        claim = f"{name}: least lead in TPR over CFAR, at FPRs from 1e-6 to 0.5"
         yield claim, "0 or more", f"{lead:.3f}", "p1_fig05_roc", *verdict
 
     parts = gaussian.parts[CFAR, "peak", "all"]
