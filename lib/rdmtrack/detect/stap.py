@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from rdmtrack.radar.antenna import Antenna
-from rdmtrack.radar.covariance import BLOCK, adaptive_weights, whiten, window_covariance
+from rdmtrack.radar.covariance import (
+    BLOCK,
+    TRAINING_BLOCKS,
+    TRAINING_COLUMNS,
+    adaptive_weights,
+    whiten,
+    window_covariance,
+)
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.kernels import kernel, share, square
 from rdmtrack.radar.taper import Tapers, measure_tapers
 
-# Training cells: 64 rows on each side, 5 columns wide. The guard is the cell's own block and
-# its two neighbours, 8 rows or more, so that a target does not cancel itself.
-TRAINING_BLOCKS = np.array([1] * 8 + [0] * 3 + [1] * 8)
-TRAINING_COLUMNS = 5
 SAMPLES_A_CHANNEL = 6  # a short map with many channels gets a wider window, to reach this
 LOADING = 1e-3  # of the noise floor, added to each covariance's diagonal
 DEAD = 0.02  # a channel whose voltage is below this share of the strongest's is left out

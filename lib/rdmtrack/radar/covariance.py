@@ -11,6 +11,10 @@ from scipy import ndimage
 from rdmtrack.radar.kernels import add_multiple, kernel, share, square
 
 BLOCK = 8  # rows that share one estimate
+# Training cells: 64 rows on each side, 5 columns wide. The guard is the cell's own block and
+# its two neighbours, 8 rows or more, so that a target does not cancel itself.
+TRAINING_BLOCKS = np.array([1] * 8 + [0] * 3 + [1] * 8)
+TRAINING_COLUMNS = 5
 
 
 @kernel

@@ -9,7 +9,13 @@ from scipy import ndimage
 from scipy.special import gammainccinv
 
 from rdmtrack.radar.antenna import Antenna
-from rdmtrack.radar.covariance import BLOCK, whiten, window_covariance
+from rdmtrack.radar.covariance import (
+    BLOCK,
+    TRAINING_BLOCKS,
+    TRAINING_COLUMNS,
+    whiten,
+    window_covariance,
+)
 from rdmtrack.radar.files import write_npz
 from rdmtrack.radar.frame import Frame
 from rdmtrack.radar.frame_files import as_frame, read_npz
@@ -17,7 +23,6 @@ from rdmtrack.radar.taper import Taper, Tapers, measure_tapers
 from rdmtrack.simulate.signals import Targets, complex_normal, echoes, random_targets, tapered
 
 FORMAT = 1
-AROUND = np.array([1] * 8 + [0] * 3 + [1] * 8)  # blocks of rows that a cell is compared with
 
 
 @dataclass(frozen=True)
@@ -89,14 +94,16 @@ def find_ridge(power: np.ndarray) -> np.ndarray:
     return np.roll(run, peak)
 
 
-def find_movers(planes: np.ndarray) -> np.ndarray:
+def find_movers(planes: np.ndarray, filled: np.ndarray) -> np.ndarray:
     """The cells (rows, columns) around each one that the clutter nearby cannot explain.
 
     Left in, a mover would become a stripe of clutter along range. The ridge's crest is spared,
     since what is bright there is the ground.
     """
     m, rows, columns = planes.shape
-    lower, count = window_covariance(planes, np.asarray(planes.any(0)), AROUND, min(columns, 5))
+    lower, count = window_covariance(
+        planes, filled, TRAINING_BLOCKS, min(columns, TRAINING_COLUMNS)
+    )
     whitener = whiten(lower, 1e-5 * np.einsum("biic->bc", lower.real) + 1e-20)
     blocks = zip(whitener, np.split(planes, range(BLOCK, rows, BLOCK), axis=1), strict=True)
     white = (np.einsum("abc,brc->arc", w, x) for w, x in blocks)
@@ -124,7 +131,8 @@ def fit_sensor_model(frame: Frame | str | Path, window_blocks: int = 17) -> Sens
     exo = power[:, ~endo]
     noise = np.median(exo[exo.any(-1)], axis=0) / np.log(2)  # an exponential's median to its mean
     window = np.ones(window_blocks), endo.sum() // 64 | 1
-    lower, _ = window_covariance(planes, planes.any(0) & ~find_movers(planes), *window)
+    filled = np.asarray(planes.any(0))
+    lower, _ = window_covariance(planes, filled & ~find_movers(planes, filled), *window)
     total = np.zeros((len(lower), endo.sum(), len(live), len(live)), complex)
     total[..., np.flatnonzero(live)[:, None], live] = np.moveaxis(lower[..., endo], -1, 1)
     clutter = _eigen_map(units * total - np.diag(noise), np.positive)

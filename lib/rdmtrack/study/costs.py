@@ -56,8 +56,11 @@ def network_flops(work: Callable) -> int:
         small.append(2 * len(x) * weights[f"{name}.weight"].size)
         return linear(weights, name, x)
 
-    spies = (patch(f"rdmtrack.detect.{module}.linear", counted) for module in ("cvae", "hybrid"))
-    with FlopCounterMode(display=False) as counter, next(spies), next(spies):
+    with (
+        FlopCounterMode(display=False) as counter,
+        patch("rdmtrack.detect.cvae.linear", counted),
+        patch("rdmtrack.detect.hybrid.linear", counted),
+    ):
         work()
     return counter.get_total_flops() + sum(small)
 
